@@ -1,0 +1,174 @@
+"""From hops to each window's confidences, and from confidences to effects that start and end.
+
+After Cai, Lu and Cai: a window of 1 s is scored by each effect's HMM. Here each HMM reads its own
+effect's frame logits and is weighed against a counter-HMM, so several effects can sound at once.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from streamscene.encoder import CONTEXT_HOPS, FUTURE_HOPS, PAST_HOPS
+from streamscene.events import Effect, EffectStart
+from streamscene.features import HOP_S, WINDOW_S, Floats
+from streamscene.model import Model
+
+SILENCE_DB = -72.0  # where `silence` is at even odds
+DIGITAL_SILENCE_DB = -105.0  # under the last bit of 16-bit audio: nothing else can be sounding
+LOGIT_RANGE = 20.0
+SUSTAIN = 0.6  # an effect that has started goes on at this fraction of its threshold
+PAUSE_S = 4.0  # bursts closer than this are one event
+SHORT_PAUSES_S = {"speech": 2.0, "music": 2.0, "noise": 2.0, "silence": 0.0}
+_EDGE_S = 0.25  # a window hears a sound that reaches this far into it
+_AROUND = np.arange(CONTEXT_HOPS)
+
+
+def sigmoid(x: Floats) -> Floats:
+    odds: Floats = 1 / (1 + np.exp(-np.minimum(np.maximum(x, -50), 50)))
+    return odds
+
+
+def unit_rows(x: Floats) -> Floats:
+    rows: Floats = x / np.sqrt(np.vecdot(x, x) + 1e-9)[..., None]
+    return rows
+
+
+class Windows(NamedTuple):
+    """Consecutive windows of one stream."""
+
+    confidence: Floats  # (n, effects)
+    level_db: Floats  # (n,)
+    features: Floats  # (n, features) of each window's first hop, for scenes
+    logits: Floats  # (n, 4, effects): what the HMMs read
+
+
+class Memory:
+    """The last hops of one stream: what its next windows need as context."""
+
+    def __init__(self) -> None:
+        self.hops: Floats | None = None  # summaries, taught effects' logits and the level, side by side
+        self.features: Floats | None = None  # of the hops that no window has begun with yet
+        self.frames: Floats | None = None  # of the last hop that the head has heard
+
+    def contexts(self, hops: Floats, features: Floats, last: bool) -> Floats:
+        """Take new hops; give the context (n, 8, columns) of each hop whose future is now known."""
+        before = np.repeat(hops[:1], PAST_HOPS, axis=0) if self.hops is None else self.hops
+        known = np.concatenate([before, hops])
+        if last:
+            known = np.concatenate([known, np.repeat(known[-1:], FUTURE_HOPS, axis=0)])
+        self.hops = known[1 - CONTEXT_HOPS :].copy()
+        self.features = features if self.features is None else np.concatenate([self.features, features])
+        return known[np.arange(len(known) - CONTEXT_HOPS + 1)[:, None] + _AROUND]
+
+    def windows(self, frames: Floats) -> tuple[Floats, Floats]:
+        """Take new hops' frames (n, 2, columns); give the frames and the features of the windows they complete."""
+        assert self.features is not None
+        frames = frames if self.frames is None else np.concatenate([self.frames, frames])
+        count = max(0, len(frames) - 1)
+        features, self.features, self.frames = self.features[:count], self.features[count:].copy(), frames[-1:].copy()
+        return np.concatenate([frames[:-1], frames[1:]], axis=1), features
+
+
+def score(model: Model, memories: Sequence[Memory], hops: Sequence[Floats], last: bool = False) -> list[Windows]:
+    """The windows that new hops (at least one each) complete in several streams, computed together."""
+    heard = model.encoder.hear(_joined(hops))
+    taught = np.matmul(unit_rows(heard.embedding)[:, None], model.taught_weights)[:, 0] + model.taught_bias
+    columns = np.concatenate([heard.summary, taught, heard.level_db[:, None]], axis=1)
+    features = np.concatenate([heard.embedding, heard.quiet_spectrum], axis=1)
+    contexts = [m.contexts(columns[at], features[at], last) for m, at in zip(memories, _slices(hops), strict=True)]
+    frames = _frames(model, _joined(contexts), heard.summary.shape[1])
+    windows = [memory.windows(frames[at]) for memory, at in zip(memories, _slices(contexts), strict=True)]
+    each = [of_stream for of_stream, _ in windows]
+    observed = _joined(each)
+    logits, levels_db = observed[:, :, :-1], observed[:, :, -1]
+    level_db = np.logaddexp(levels_db[:, 0] * 0.23026, levels_db[:, -1] * 0.23026) / 0.23026 - 3.0103
+    confidence = confidences(model, logits, level_db)
+    return [
+        Windows(confidence[at], level_db[at], of_stream, logits[at])
+        for (_, of_stream), at in zip(windows, _slices(each), strict=True)
+    ]
+
+
+def _frames(model: Model, contexts: Floats, summary: int) -> Floats:
+    """Every effect's logit and then the level (n, 2, effects + 1), for the middle hop of each context."""
+    frames = np.empty((len(contexts), 2, len(model.effects) + 1), np.float32)
+    if len(contexts):
+        frames[:, :, : model.built_in - 1] = model.encoder.logits(contexts[:, :, :summary], contexts[:, :, -1])
+    frames[:, :, -1] = contexts[:, PAST_HOPS, -1:]
+    frames[:, :, model.built_in - 1] = (SILENCE_DB - frames[:, :, -1]) / 2
+    if len(model.taught_bias):
+        near = contexts[:, PAST_HOPS - 1 : PAST_HOPS + 2, summary:-1]
+        frames[:, :, model.built_in : -1] = (near[:, :-1] + near[:, 1:]) / 2
+    return frames
+
+
+def likelihood_ratios(model: Model, logits: Floats) -> Floats:
+    """Each effect's log likelihood ratio (n, effects), HMM against counter-HMM, of logits (n, 4, effects)."""
+    bounded = np.minimum(np.maximum(logits, -LOGIT_RANGE), LOGIT_RANGE)
+    both = model.hmms.log_likelihood(np.concatenate([bounded, bounded], axis=2))
+    return both[:, : logits.shape[2]] - both[:, logits.shape[2] :]
+
+
+def confidences(model: Model, logits: Floats, level_db: Floats) -> Floats:
+    ratios = likelihood_ratios(model, logits)
+    confidence = sigmoid(ratios * model.calibration[0] + model.calibration[1])
+    silence = model.built_in - 1
+    confidence[:, model.effects.index("noise")] *= 1 - confidence[:, silence]
+    nothing = level_db < DIGITAL_SILENCE_DB
+    if nothing.any():
+        confidence[nothing] = np.arange(len(model.effects)) == silence
+    return confidence
+
+
+def _joined(parts: Sequence[Floats]) -> Floats:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _slices(parts: Sequence[Floats]) -> list[slice]:
+    at = 0
+    return [slice(at, at := at + len(part)) for part in parts]
+
+
+class EffectTracker:
+    """One event for each stretch in which an effect sounds. One window is enough to start it."""
+
+    def __init__(self, stream: str, effects: Sequence[str], thresholds: Floats, start_s: float = 0.0) -> None:
+        self._stream, self._effects, self._start_s = stream, effects, start_s
+        self._thresholds, self._sustain = thresholds.tolist(), thresholds * SUSTAIN
+        self._patience = [round(SHORT_PAUSES_S.get(effect, PAUSE_S) / HOP_S) + 1 for effect in effects]
+        self._open: dict[int, tuple[float, int, float]] = {}  # effect: start, last window, highest confidence
+        self._windows = 0
+
+    def push(self, confidence: Floats) -> list[tuple[int, EffectStart | Effect]]:
+        """Events, each with the number of the window that decided it, for confidences (n, effects)."""
+        rows, columns = np.nonzero(confidence >= self._sustain)
+        hits: list[list[tuple[int, float]]] = [[] for _ in range(len(confidence))]
+        for row, column, value in zip(rows.tolist(), columns.tolist(), confidence[rows, columns].tolist(), strict=True):
+            hits[row].append((column, value))
+        events: list[tuple[int, EffectStart | Effect]] = []
+        for window, found in enumerate(hits, self._windows):
+            for effect, value in found:
+                if state := self._open.get(effect):
+                    self._open[effect] = (state[0], window, max(state[2], value))
+                elif value >= self._thresholds[effect]:
+                    start_s = round(self._start_s + (window * HOP_S + _EDGE_S if window else 0), 3)
+                    self._open[effect] = (start_s, window, value)
+                    events.append((window, EffectStart(self._stream, self._effects[effect], start_s, round(value, 5))))
+            for effect in [e for e, state in self._open.items() if window - state[1] >= self._patience[e]]:
+                events.append((window, self._close(effect, self._end_s(effect))))
+        self._windows += len(confidence)
+        return events
+
+    def finish(self, end_s: float) -> list[Effect]:
+        return [
+            self._close(effect, end_s if last == self._windows - 1 else min(end_s, self._end_s(effect)))
+            for effect, (_, last, _) in list(self._open.items())
+        ]
+
+    def _end_s(self, effect: int) -> float:
+        return round(self._start_s + self._open[effect][1] * HOP_S + WINDOW_S - _EDGE_S, 3)
+
+    def _close(self, effect: int, end_s: float) -> Effect:
+        start_s, _, highest = self._open.pop(effect)
+        return Effect(self._stream, self._effects[effect], start_s, end_s, round(highest, 5))

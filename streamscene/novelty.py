@@ -1,0 +1,25 @@
+"""The baselines of Goodwin and Laroche: peaks in the distance between neighbours."""
+
+import numpy as np
+
+from streamscene.features import Floats
+
+
+def novelty(vectors: Floats, projection: Floats | None = None) -> Floats:
+    """The distance (n,) of each vector (n, features) from the one before: Euclidean, or after a projection."""
+    steps = np.diff(vectors, axis=0, prepend=vectors[:1])
+    distance: Floats = np.linalg.norm(steps if projection is None else steps @ projection, axis=1)
+    return distance
+
+
+def mahalanobis(vectors: Floats) -> Floats:
+    """The projection under which `novelty` is the Mahalanobis distance of these vectors."""
+    values, directions = np.linalg.eigh(np.cov(vectors, rowvar=False))
+    whitening: Floats = directions / np.sqrt(np.maximum(values, 1e-9 * values.max()))
+    return whitening
+
+
+def peaks(curve: Floats, threshold: float, spacing: int) -> list[int]:
+    """Where the curve is above the threshold and highest within `spacing` on each side."""
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(curve, spacing), 2 * spacing + 1)
+    return [int(at) for at in np.flatnonzero((around.argmax(axis=1) == spacing) & (curve > threshold))]
