@@ -1,0 +1,46 @@
+"""Sound effects, scene boundaries and scene categories, live or from files."""
+
+import importlib
+import os
+from typing import TYPE_CHECKING
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads this as it loads
+
+if TYPE_CHECKING:
+    from streamscene.analyzer import Analyzer as Analyzer
+    from streamscene.archive import analyze as analyze
+    from streamscene.errors import InputError as InputError
+    from streamscene.errors import StreamsceneError as StreamsceneError
+    from streamscene.events import Activity as Activity
+    from streamscene.events import Category as Category
+    from streamscene.events import Context as Context
+    from streamscene.events import DeadAir as DeadAir
+    from streamscene.events import Effect as Effect
+    from streamscene.events import EffectGroups as EffectGroups
+    from streamscene.events import EffectStart as EffectStart
+    from streamscene.events import Event as Event
+    from streamscene.events import Gap as Gap
+    from streamscene.events import Scene as Scene
+    from streamscene.events import Status as Status
+    from streamscene.events import Title as Title
+    from streamscene.events import Window as Window
+    from streamscene.live import listen as listen
+
+__version__ = "0.1.0"
+
+# Loaded on first use, so that a command pays only for the parts that it runs.
+_HOMES = {
+    "analyzer": "Analyzer",
+    "archive": "analyze",
+    "live": "listen",
+    "errors": "InputError StreamsceneError",
+    "events": "Activity Category Context DeadAir Effect EffectGroups EffectStart Event Gap Scene Status Title Window",
+}
+__all__ = [name for names in _HOMES.values() for name in names.split()]
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(importlib.import_module(f"streamscene.{module}"), name)
+    raise AttributeError(f"module 'streamscene' has no attribute {name!r}")

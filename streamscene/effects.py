@@ -71,13 +71,10 @@ class Memory:
 
 
 def score(model: Model, memories: Sequence[Memory], hops: Sequence[Floats], last: bool = False) -> list[Windows]:
-    """The windows that new hops (at least one each) complete in several streams, computed together."""
-    heard = model.encoder.hear(_joined(hops))
-    taught = np.matmul(unit_rows(heard.embedding)[:, None], model.taught_weights)[:, 0] + model.taught_bias
-    columns = np.concatenate([heard.summary, taught, heard.level_db[:, None]], axis=1)
-    features = np.concatenate([heard.embedding, heard.quiet_spectrum], axis=1)
+    """The windows that new hops complete in several streams, computed together."""
+    columns, features = _heard(model, _joined(hops), memories[0])
     contexts = [m.contexts(columns[at], features[at], last) for m, at in zip(memories, _slices(hops), strict=True)]
-    frames = _frames(model, _joined(contexts), heard.summary.shape[1])
+    frames = _frames(model, _joined(contexts))
     windows = [memory.windows(frames[at]) for memory, at in zip(memories, _slices(contexts), strict=True)]
     each = [of_stream for of_stream, _ in windows]
     observed = _joined(each)
@@ -90,8 +87,26 @@ def score(model: Model, memories: Sequence[Memory], hops: Sequence[Floats], last
     ]
 
 
-def _frames(model: Model, contexts: Floats, summary: int) -> Floats:
+def taught_logits(model: Model, embeddings: Floats) -> Floats:
+    """Each hop's logit (n, taught effects). Rows are multiplied one by one, so blocks cannot change a bit."""
+    logits: Floats = np.matmul(unit_rows(embeddings)[:, None], model.taught_weights)[:, 0] + model.taught_bias
+    return logits
+
+
+def _heard(model: Model, hops: Floats, memory: Memory) -> tuple[Floats, Floats]:
+    """For each hop, what `Memory` keeps of it."""
+    if not len(hops):  # the end of a stream, which has had hops before
+        assert memory.hops is not None and memory.features is not None
+        return memory.hops[:0], memory.features[:0]
+    heard = model.encoder.hear(hops)
+    taught = [taught_logits(model, heard.embedding)] if len(model.taught_bias) else []
+    columns = np.concatenate([heard.summary, *taught, heard.level_db[:, None]], axis=1)
+    return columns, np.concatenate([heard.embedding, heard.quiet_spectrum], axis=1)
+
+
+def _frames(model: Model, contexts: Floats) -> Floats:
     """Every effect's logit and then the level (n, 2, effects + 1), for the middle hop of each context."""
+    summary = contexts.shape[2] - len(model.taught_bias) - 1
     frames = np.empty((len(contexts), 2, len(model.effects) + 1), np.float32)
     if len(contexts):
         frames[:, :, : model.built_in - 1] = model.encoder.logits(contexts[:, :, :summary], contexts[:, :, -1])

@@ -4,15 +4,12 @@ Its trunk hears each hop alone. Its head hears a hop's summary among its neighbo
 every effect a logit for each quarter of a second. Neither keeps state, so any hops can share a call.
 """
 
-import os
 from typing import NamedTuple
 
 import numpy as np
+import onnxruntime
 
 from streamscene.features import Floats, level_db, spectra
-
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read as the library loads
-import onnxruntime
 
 FRAMES_PER_HOP = 2
 PAST_HOPS = 6

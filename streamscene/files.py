@@ -1,7 +1,9 @@
 """Writing files whole, under safe names and within a cap."""
 
+import itertools
 import os
 import re
+import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,6 +35,14 @@ def slug(text: str) -> str:
 def printable(text: str) -> str:
     """The text on one line, with nothing in it that a terminal or a label file would act on."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]", " ", text)
+
+
+def timed_path(folder: Path, stream: str, unix: float, ending: str) -> Path:
+    """A free path FOLDER/STREAM/20270103T142500Z..., in a folder that exists."""
+    folder, stamp = folder / slug(stream), time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(unix))
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = (folder / f"{stamp}{f'_{n:03}' if n else ''}{ending}" for n in itertools.count())
+    return next(path for path in paths if not path.exists())
 
 
 def enforce_cap(folder: Path, kind: str, max_bytes: float) -> None:

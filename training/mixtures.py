@@ -55,6 +55,7 @@ class Mixer:
 
     def source(self, label: str, whole: bool) -> tuple[np.ndarray, np.ndarray]:
         """Up to 5 s of a recording at unit power, and its targets. A `whole` one is repeated to fill them."""
+        label = label if label in self.drawers else "noise"  # a single fold may lack a kind
         rng, (recordings, odds) = self.rng, self.drawers[label]
         recording = recordings[np.searchsorted(odds, rng.random())]
         length = FFT if label in PITCH_MATTERS else rng.choice(SOURCE_FFTS)

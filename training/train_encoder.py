@@ -24,11 +24,11 @@ from training.teacher import Teacher
 BATCH = 16
 
 
-def mixer(args: argparse.Namespace, folds: list[int], seed: int) -> Mixer:
-    """A mixer of the given folds, 0 being the data outside the corpus. Decoding is cached beside the output."""
-    cache = args.out.with_name("recordings.pickle")
+def mixer(work: Path, shared: Path, extra: list[Path], folds: list[int], seed: int) -> Mixer:
+    """A mixer of the given folds, 0 being the data outside the corpus. Decoding is cached in `work`."""
+    cache = work / "recordings.pickle"
     if not cache.exists():
-        cache.write_bytes(pickle.dumps(recordings.load(args.shared, args.extra, Teacher(args.shared / "peers"))))
+        cache.write_bytes(pickle.dumps(recordings.load(shared, extra, Teacher(shared / "peers"))))
     found, rooms = pickle.loads(cache.read_bytes())
     return Mixer([one for one in found if one.fold in folds], [room for fold, room in rooms if fold in folds], seed)
 
@@ -104,7 +104,7 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    teacher, source = Teacher(args.shared / "peers"), mixer(args, [0, *args.folds], seed=args.steps)
+    teacher, source = Teacher(args.shared / "peers"), mixer(args.out.parent, args.shared, args.extra, [0, *args.folds], seed=args.steps)
     if args.start:
         encoder = torch.load(args.start, weights_only=False)
     else:

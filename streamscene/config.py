@@ -1,0 +1,220 @@
+"""Settings, checked once at the edge. docs/configuration.md describes every key."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from streamscene.errors import StreamsceneError, unknown
+
+PROFILES = Path(__file__).with_name("profiles")
+MAX_TEXT_BYTES = 2**24
+MAX_STREAMS = 1000
+
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+Weight = Annotated[float, Meta(ge=0, le=1e9)]
+Threshold = Annotated[float, Meta(gt=0, le=1)]
+LabelFormat = Literal["audacity", "vtt", "dcase", "csv", "ffmetadata", "cue"]
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A TOML table."""
+
+
+class Profile(Table, frozen=True):
+    """What counts as a change of scene, and as a kind of scene."""
+
+    projection: str
+    move_cost: Weight
+    delay_s: Annotated[float, Meta(ge=4, le=86400)]
+    min_scene_s: Annotated[float, Meta(ge=0.5, le=600)]
+    features: Literal["encoder", "spectral"] = "encoder"
+    search: Literal["means", "states"] = "means"
+    closeness_cost: Weight = 0.0
+    shares: Literal["all", "winner"] = "all"
+    rule: Literal["distinct", "bic", "xmeans"] = "distinct"
+    distinct_bits: Threshold = 0.25
+    other_weight: Weight = 1.0
+    weights: dict[str, Weight] = {}
+
+
+class Analysis(Table, frozen=True):
+    """How one stream is analysed. At the top of a file these are every stream's defaults."""
+
+    profile: str = "home"
+    scene_length: Annotated[float, Meta(ge=0.01, le=100)] = 1.0
+    thresholds: dict[str, Threshold] = {}
+    ignore: tuple[str, ...] = ()
+    enable: tuple[str, ...] = ()
+    mute: dict[str, tuple[str, ...]] = {}  # category name: effects
+    own_categories: bool = False
+    dead_air_db: Annotated[float, Meta(ge=-120, le=0)] = -50.0
+    dead_air_s: Weight = 0.0  # 0 is off
+
+
+class Login(Table, frozen=True):
+    """An address, and what it takes to be let in."""
+
+    username: str | None = None
+    password_env: str | None = None
+    ca_file: str | None = None
+
+
+class Stream(Analysis, frozen=True):
+    source: str
+    name: str = ""
+    username: str | None = None
+    password_env: str | None = None
+    ca_file: str | None = None
+    raw: Annotated[str, Meta(pattern=r"^\d{4,6}(:\d{1,2})?$")] | None = None  # RATE[:CHANNELS] of headerless input
+
+    def __repr__(self) -> str:
+        return f"Stream({self.name!r})"  # the source may hold a password
+
+
+class Mqtt(Login, frozen=True):
+    url: str
+    prefix: Annotated[str, Meta(pattern=r"^[\w\-]+(/[\w\-]+)*$")] = "streamscene"
+    instance: Annotated[str, Meta(pattern=r"^[a-zA-Z0-9_\-]*$")] = ""
+    discovery: bool = True
+    discovery_prefix: Annotated[str, Meta(pattern=r"^[\w\-]+(/[\w\-]+)*$")] = "homeassistant"
+
+
+class Webhook(Login, frozen=True):
+    url: str
+    events: tuple[str, ...] = ("effect_start", "status", "dead_air")
+    effects: tuple[str, ...] = ()  # empty is all
+
+
+class Metrics(Table, frozen=True):
+    port: Annotated[int, Meta(ge=1, le=65535)] = 9477
+    host: str = "127.0.0.1"
+
+
+class Clips(Table, frozen=True):
+    folder: str
+    effects: tuple[str, ...] = ()  # empty is all but speech, music, noise and silence
+    pre_roll_s: Annotated[float, Meta(ge=0, le=30)] = 3.0
+    max_s: Annotated[float, Meta(ge=1, le=120)] = 20.0
+    max_mb: Positive = 500.0
+    skip_speech: bool = False
+
+
+class Record(Table, frozen=True):
+    folder: str
+    max_mb: Positive = 10_000.0
+
+
+class Logs(Table, frozen=True):
+    folder: str
+    formats: tuple[LabelFormat, ...] = ("csv",)
+    rotate: Literal["hour", "day"] = "hour"
+
+
+class Config(Analysis, frozen=True):
+    streams: Annotated[tuple[Stream, ...], Meta(max_length=MAX_STREAMS)] = ()
+    model: str | None = None
+    data_dir: str | None = None
+    retention_days: Positive = 90.0
+    timezone: str | None = None
+    mqtt: Mqtt | None = None
+    webhook: Webhook | None = None
+    metrics: Metrics | None = None
+    clips: Clips | None = None
+    record: Record | None = None
+    logs: Logs | None = None
+
+
+T = TypeVar("T", bound=Table)
+_TABLES = {"streams": Stream, "mqtt": Mqtt, "webhook": Webhook, "metrics": Metrics, "clips": Clips}
+_TABLES |= {"record": Record, "logs": Logs}
+_PATH_KEYS = ("model", "data_dir", "folder", "ca_file")
+
+
+def read_text(path: Path) -> str:
+    """A file that a person typed: UTF-8, with any line ends and with or without a byte-order mark."""
+    try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise StreamsceneError(f"{path}: larger than the {MAX_TEXT_BYTES >> 20} MB that a text file may be")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise StreamsceneError(f"{path}: {error.strerror}; check the path") from None
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise StreamsceneError(f"{path}: not UTF-8 text; save it again with the encoding UTF-8")
+    return text
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        hint = "text goes in straight quotes, and a path with backslashes in single ones"
+        raise StreamsceneError(f"{path}: not valid TOML: {error}; {hint}") from None
+
+
+def checked(kind: type[T], values: Mapping[str, Any], where: str = "settings") -> T:
+    try:
+        return msgspec.convert(values, kind)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("`$.", "`")
+        if key := re.match(r"Object contains unknown field `(.*?)`(?: - at `((\w+).*)`)?", problem):
+            problem = str(unknown("key", key[1], _TABLES.get(key[3], kind).__struct_fields__))
+            where += f" in {key[2]}" if key[2] else ""
+        raise StreamsceneError(f"{where}: {problem}") from None
+
+
+def _anchored(table: Any, folder: Path) -> Any:
+    """The table with its paths taken from the file's folder, not from wherever a service happens to start."""
+    if isinstance(table, list):
+        return [_anchored(item, folder) for item in table]
+    if not isinstance(table, dict):
+        return table
+    return {
+        key: str(folder / Path(value).expanduser())
+        if isinstance(value, str) and (key in _PATH_KEYS or (key == "profile" and value.endswith(".toml")))
+        else _anchored(value, folder)
+        if key in _TABLES
+        else value
+        for key, value in table.items()
+    }
+
+
+def load_config(path: str | Path | None = None, **overrides: Any) -> Config:
+    """A file's settings under those given by name, with each stream's completed from the top level's."""
+    values = _anchored(_read_toml(Path(path)), Path(path).parent) if path else {}
+    where = str(path or "settings")
+    checked(Config, values, where)
+    given = {key: value for key, value in overrides.items() if value is not None}
+    values = _layered(values, {key: value for key, value in given.items() if key != "streams"})
+    defaults = {key: values[key] for key in Analysis.__struct_fields__ if key in values}
+    values["streams"] = [_layered(defaults, stream) for stream in given.get("streams", values.get("streams", []))]
+    return checked(Config, values, where)
+
+
+def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
+    """Tables and lists add to those below, and other values replace them. What one layer enables is not ignored."""
+    values = {**lower, **upper}
+    for key in lower.keys() & upper.keys():
+        if isinstance(lower[key], dict):
+            values[key] = {**lower[key], **upper[key]}
+        elif key in ("ignore", "enable"):
+            values[key] = [*lower[key], *upper[key]]
+    if "ignore" in lower:
+        values["ignore"] = [effect for effect in values["ignore"] if effect not in upper.get("enable", ())]
+    return values
+
+
+@cache
+def load_profile(name: str) -> Profile:
+    """A shipped profile by its name, or any by the path of its .toml file."""
+    path = Path(name) if name.endswith(".toml") else PROFILES / f"{name}.toml"
+    if not name.endswith(".toml") and not path.is_file():
+        raise unknown("profile", name, (file.stem for file in PROFILES.glob("*.toml")))
+    return checked(Profile, _read_toml(path), str(path))

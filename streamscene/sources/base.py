@@ -1,0 +1,42 @@
+"""What every live source has in common."""
+
+import threading
+import time
+from collections.abc import Callable, Generator, Iterable
+
+import av
+
+from streamscene.sources.decode import Piece, length_s
+
+BLOCK_S = 0.1
+STALL_S = 10.0  # this long without a sample is offline
+Pieces = Generator[Piece]
+
+
+class Source:
+    """One thread owns a source and calls `pieces`, again after each failure. Others may only `interrupt` it."""
+
+    finite = False  # when its audio ends, it is done
+    patient = False  # it can be made to wait, so its audio is never dropped, and may come at any pace
+
+    def __init__(self) -> None:
+        self.stop = threading.Event()
+        self.abandoned = False  # set while the present connection is to be given up
+        self.tap: Callable[[av.Packet], None] | None = None
+
+    def pieces(self) -> Pieces:
+        """Connect and deliver. Raises InputError, in words that hold no secret."""
+        raise NotImplementedError
+
+    def interrupt(self) -> None:
+        """Give up the present connection. Closing a container from another thread would abort the process."""
+        self.abandoned = True
+
+    def paced(self, pieces: Iterable[Piece], speed: float = 1.0) -> Pieces:
+        """The pieces, none before it would have finished playing."""
+        due = None
+        for piece in pieces:
+            due = (due or time.monotonic()) + length_s(piece) / speed
+            if self.stop.wait(max(0.0, due - time.monotonic())):
+                return
+            yield piece

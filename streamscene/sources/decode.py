@@ -1,0 +1,135 @@
+"""A container's audio as samples, whatever happens to its packets, its format or its clock."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from streamscene.conform import MAX_CHANNELS, RATES_HZ
+from streamscene.errors import InputError
+from streamscene.features import Floats
+
+MIN_JUMP_S = 0.15  # timestamps may jitter by less than this without any audio being lost
+MAX_JUMP_S = 60.0  # a longer jump is a clock that was reset
+MAX_FILLED_S = 1.0  # a shorter loss is heard as a dropout; a longer one ends the scene
+MAX_DAMAGED_IN_A_ROW = 500
+_TYPES = {"u8": np.uint8, "s16": np.int16, "s32": np.int32, "s64": np.int64, "flt": np.float32, "dbl": np.float64}
+
+
+class Audio(NamedTuple):
+    samples: Any  # float or int16, (n,) or (n, channels)
+    sample_rate_hz: int
+
+
+class Lost(NamedTuple):
+    seconds: float
+    reason: str
+    filled: bool = False  # by as much silence, in the next piece
+
+
+def loss(seconds: float, reason: str, sample_rate_hz: int, channels: int) -> list["Piece"]:
+    if seconds > MAX_FILLED_S:
+        return [Lost(seconds, reason)]
+    silence = np.zeros((round(seconds * sample_rate_hz), channels), np.float32)
+    return [Lost(seconds, reason, filled=True), Audio(silence, sample_rate_hz)]
+
+
+class Titled(NamedTuple):
+    title: str
+
+
+Piece = Audio | Lost | Titled
+
+
+def length_s(piece: Piece) -> float:
+    """How far a piece moves the stream's time on."""
+    if isinstance(piece, Audio):
+        return len(piece.samples) / piece.sample_rate_hz
+    return piece.seconds if isinstance(piece, Lost) and not piece.filled else 0.0
+
+
+def audio_track(container: InputContainer) -> av.AudioStream:
+    if not container.streams.audio:
+        raise InputError("there is no audio track; switch audio on at its source, or use an input that has it")
+    track = container.streams.audio[0]
+    if track.codec_context is None:
+        raise InputError("its audio is in a codec that cannot be decoded; convert it to a common one, such as AAC")
+    return track
+
+
+def _samples(frame: av.AudioFrame) -> Floats:
+    kind, channels = _TYPES[frame.format.name.removesuffix("p")], frame.layout.nb_channels
+    samples: Any
+    if frame.format.is_planar:
+        samples = np.stack([np.frombuffer(plane, kind, frame.samples) for plane in frame.planes]).T
+    else:
+        samples = np.frombuffer(frame.planes[0], kind, frame.samples * channels).reshape(-1, channels)
+    if kind is np.uint8:
+        samples = samples / np.float32(128) - 1
+    elif kind in (np.int32, np.int64):
+        samples = samples.astype(np.float32) / np.iinfo(kind).max
+    result: Floats = samples
+    return result
+
+
+class _Gatherer:
+    """Joins a codec's small frames inside FFmpeg, which costs far less than handling each in Python."""
+
+    def __init__(self, block_s: float) -> None:
+        self._block_s, self._fifo = block_s, av.AudioFifo()
+        self._format: tuple[int, int, str] | None = None
+        self._block = 0
+
+    def add(self, frame: av.AudioFrame) -> list[Audio]:
+        format, ready = (frame.sample_rate, frame.layout.nb_channels, frame.format.name), []
+        if format != self._format:
+            if not RATES_HZ[0] <= format[0] <= RATES_HZ[1] or format[1] > MAX_CHANNELS:
+                limits = f"{RATES_HZ[0]} to {RATES_HZ[1]} Hz and up to {MAX_CHANNELS} channels"
+                raise InputError(f"it has {format[1]} channels at {format[0]} Hz; convert it to within {limits}")
+            ready = self.flush()
+            self._fifo, self._format, self._block = av.AudioFifo(), format, int(self._block_s * format[0])
+        frame.pts = None
+        self._fifo.write(frame)
+        return ready + self.flush() if self._fifo.samples >= self._block else ready
+
+    def flush(self) -> list[Audio]:
+        frame = self._fifo.read() if self._format else None
+        return [Audio(_samples(frame), frame.sample_rate)] if frame else []
+
+
+def decode(container: InputContainer, block_s: float, tap: Callable[[av.Packet], None] | None = None) -> Iterator[Piece]:
+    """The first audio track in blocks of about `block_s`. `tap` is handed each packet once it is decoded."""
+    track, gatherer = audio_track(container), _Gatherer(block_s)
+    tick_s, chained = float(track.time_base or 0), container.format.name == "ogg"
+    due_s: float | None = None  # where the next frame should start
+    lost_s, damaged, title = 0.0, 0, ""
+    try:
+        for packet in container.demux(track):
+            try:
+                frames, damaged = packet.decode(), 0
+            except av.FFmpegError:
+                lost_s, damaged = lost_s + (packet.duration or 0) * tick_s, damaged + 1
+                if damaged > MAX_DAMAGED_IN_A_ROW:
+                    raise
+                continue
+            for frame in frames:
+                assert isinstance(frame, av.AudioFrame)
+                pts, rate = frame.pts, frame.sample_rate
+                if pts is not None and due_s is not None and MIN_JUMP_S < pts * tick_s - due_s < MAX_JUMP_S:
+                    lost_s = pts * tick_s - due_s
+                if lost_s and due_s is not None:
+                    yield from gatherer.flush()
+                    yield from loss(lost_s, "packets were damaged or missing", rate, frame.layout.nb_channels)
+                lost_s, due_s = 0.0, (pts or 0) * tick_s + frame.samples / rate
+                if chained and (tags := {key.lower(): value for key, value in frame.metadata.items()}):
+                    title, was = " - ".join(tags[key] for key in ("artist", "title") if key in tags), title
+                    yield from [Titled(title)] * (title not in ("", was))
+                yield from gatherer.add(frame)
+            if tap and packet.size:
+                tap(packet)
+    except (av.FFmpegError, InputError):
+        yield from gatherer.flush()
+        raise
+    yield from gatherer.flush()

@@ -1,0 +1,52 @@
+"""A labelled stretch of a stream: what the history stores, and what label files and reports are made from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from streamscene.events import Effect, Gap, Scene, StreamEvent
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    stream: str
+    kind: str  # scene, effect, gap, title or dead_air
+    start_s: float  # from its timeline's origin
+    end_s: float
+    label: str  # for a scene, its category's name
+    confidence: float | None = None
+    category: int | None = None
+    category_name: str | None = None
+    effects: dict[str, float] = field(default_factory=dict)
+    typical_s: float | None = None
+    unusual: bool = False
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One file's spans, or one stream's over some period, in order of their starts."""
+
+    stream: str
+    spans: list[Span]
+    origin_unix: float | None = None
+    levels_db: bytes = b""
+
+
+def span_of(event: StreamEvent) -> Span | None:
+    match event:
+        case Scene(effects=effects) if effects:
+            return Span(
+                event.stream, "scene", event.start_s, event.end_s, event.category_name or "", None, event.category,
+                event.category_name, effects, event.typical_s, event.unusual,
+            )  # fmt: skip
+        case Effect():
+            return Span(
+                event.stream, "effect", event.start_s, event.end_s, event.effect, event.confidence, event.category,
+                event.category_name,
+            )  # fmt: skip
+        case Gap():
+            return Span(event.stream, "gap", event.start_s, event.end_s, event.reason)
+    return None
+
+
+def spans_of(events: Iterable[StreamEvent]) -> list[Span]:
+    return sorted(filter(None, map(span_of, events)), key=lambda span: (span.start_s, span.kind != "scene"))

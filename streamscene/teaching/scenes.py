@@ -1,0 +1,48 @@
+"""Fitting a profile's LDA to recordings whose scenes are labelled."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from streamscene.archive import file_windows
+from streamscene.config import Analysis, load_profile
+from streamscene.errors import StreamsceneError
+from streamscene.features import HOP_S, Floats
+from streamscene.labels import labels_of
+from streamscene.lda import fit_lda
+from streamscene.model import Model
+
+DIMENSIONS = 32
+SMOOTHING = 8  # windows
+MAX_SCENE_WINDOWS = 1200
+_EDGE = 2  # windows at each end of a scene, which hear its neighbour too
+
+
+def labelled_scenes(model: Model, settings: Analysis, recordings: Sequence[Path]) -> Iterator[Floats]:
+    for path in recordings:
+        labels = labels_of(path, "scenes")
+        if not labels:
+            raise StreamsceneError(f"{path}: no scene labels; put them beside it as {path.stem}.scenes.txt")
+        features = file_windows(model, settings, path).features
+        for label in labels:
+            members = features[round(label.start_s / HOP_S) + _EDGE : max(0, round(label.end_s / HOP_S) - _EDGE)]
+            if len(members) >= SMOOTHING:
+                yield members[:MAX_SCENE_WINDOWS].copy()
+
+
+def fit_projection(model: Model, settings: Analysis, recordings: Sequence[Path]) -> Model:
+    """The model with the profile's projection fitted anew. Each scene is a class: its label's text is not used.
+
+    The result is scaled to unit scatter inside scenes, so the profile's costs keep their meaning.
+    """
+    profile = load_profile(settings.profile)
+    name = f"lda_{profile.projection}"
+    width = 4 if profile.features == "spectral" else model.arrays["background"].shape[1] + 64 + model.built_in
+    blank = Model({**model.arrays, name: np.zeros((width, 1), np.float32)})
+    scenes = list(labelled_scenes(blank, settings, recordings))
+    if len(scenes) < 3:
+        raise StreamsceneError(f"only {len(scenes)} labelled scenes are 6 s or longer; label three or more")
+    shrinkage = min(0.9, 0.02 + width / sum(len(scene) / SMOOTHING for scene in scenes))
+    projection = fit_lda(scenes, DIMENSIONS, SMOOTHING, shrinkage)
+    return Model({**model.arrays, name: projection.astype(np.float32)})
