@@ -13,12 +13,11 @@ from streamscene.errors import unknown
 from streamscene.events import Gap, Scene, StreamEvent, Window
 from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, WINDOW_S, Floats, spectral_features
 from streamscene.levels import LevelTracker
-from streamscene.model import Model
+from streamscene.model import GENERAL_EFFECTS, Model
 from streamscene.scenes import SceneTracker, scene_features, segmenter_for
 
 BATCH_HOPS = 128  # bounds the memory of a push of any size
 _SHORTEST_TAIL = HOP_SAMPLES // 5  # less than this at the very end is not worth a window of its own
-_GENERAL = ("speech", "music", "noise", "silence")
 
 
 def check_effects(model: Model, names: Sequence[str]) -> None:
@@ -139,7 +138,7 @@ class Chain:
         """What each window adds to its scene's effects. By Eq. 12 only the winner among the paper's would count."""
         shares: Floats = confidence * self._reported
         if self._profile.shares == "winner":
-            shares = confidence * [effect in self._profile.weights or effect in _GENERAL for effect in self.model.effects]
+            shares = confidence * [effect in self._profile.weights or effect in GENERAL_EFFECTS for effect in self.model.effects]
             shares *= shares == shares.max(axis=1, keepdims=True)
         return shares
 

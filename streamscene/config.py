@@ -26,7 +26,7 @@ class Table(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """A TOML table."""
 
 
-class Profile(Table, frozen=True):
+class Profile(Table, frozen=True, kw_only=True):
     """What counts as a change of scene, and as a kind of scene."""
 
     projection: str
@@ -43,7 +43,7 @@ class Profile(Table, frozen=True):
     weights: dict[str, Weight] = {}
 
 
-class Analysis(Table, frozen=True):
+class Analysis(Table, frozen=True, kw_only=True):
     """How one stream is analysed. At the top of a file these are every stream's defaults."""
 
     profile: str = "home"
@@ -57,7 +57,7 @@ class Analysis(Table, frozen=True):
     dead_air_s: Weight = 0.0  # 0 is off
 
 
-class Login(Table, frozen=True):
+class Login(Table, frozen=True, kw_only=True):
     """An address, and what it takes to be let in."""
 
     username: str | None = None
@@ -65,7 +65,7 @@ class Login(Table, frozen=True):
     ca_file: str | None = None
 
 
-class Stream(Analysis, frozen=True):
+class Stream(Analysis, frozen=True, kw_only=True):
     source: str
     name: str = ""
     username: str | None = None
@@ -77,7 +77,7 @@ class Stream(Analysis, frozen=True):
         return f"Stream({self.name!r})"  # the source may hold a password
 
 
-class Mqtt(Login, frozen=True):
+class Mqtt(Login, frozen=True, kw_only=True):
     url: str
     prefix: Annotated[str, Meta(pattern=r"^[\w\-]+(/[\w\-]+)*$")] = "streamscene"
     instance: Annotated[str, Meta(pattern=r"^[a-zA-Z0-9_\-]*$")] = ""
@@ -85,18 +85,18 @@ class Mqtt(Login, frozen=True):
     discovery_prefix: Annotated[str, Meta(pattern=r"^[\w\-]+(/[\w\-]+)*$")] = "homeassistant"
 
 
-class Webhook(Login, frozen=True):
+class Webhook(Login, frozen=True, kw_only=True):
     url: str
     events: tuple[str, ...] = ("effect_start", "status", "dead_air")
     effects: tuple[str, ...] = ()  # empty is all
 
 
-class Metrics(Table, frozen=True):
+class Metrics(Table, frozen=True, kw_only=True):
     port: Annotated[int, Meta(ge=1, le=65535)] = 9477
     host: str = "127.0.0.1"
 
 
-class Clips(Table, frozen=True):
+class Clips(Table, frozen=True, kw_only=True):
     folder: str
     effects: tuple[str, ...] = ()  # empty is all but speech, music, noise and silence
     pre_roll_s: Annotated[float, Meta(ge=0, le=30)] = 3.0
@@ -105,18 +105,18 @@ class Clips(Table, frozen=True):
     skip_speech: bool = False
 
 
-class Record(Table, frozen=True):
+class Record(Table, frozen=True, kw_only=True):
     folder: str
     max_mb: Positive = 10_000.0
 
 
-class Logs(Table, frozen=True):
+class Logs(Table, frozen=True, kw_only=True):
     folder: str
     formats: tuple[LabelFormat, ...] = ("csv",)
     rotate: Literal["hour", "day"] = "hour"
 
 
-class Config(Analysis, frozen=True):
+class Config(Analysis, frozen=True, kw_only=True):
     streams: Annotated[tuple[Stream, ...], Meta(max_length=MAX_STREAMS)] = ()
     model: str | None = None
     data_dir: str | None = None

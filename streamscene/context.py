@@ -53,7 +53,7 @@ class Labeller:
                 kind, changes = catalogue.place(mix)
                 scene = replace(labelled(event, catalogue.public(kind.id)), unusual=known and not kind.scenes and not kind.pinned)
                 catalogue.count(kind, mix)
-                self.placed = kind.id
+                self.placed, self._announced = kind.id, None
                 return [*changes, scene]
             case Scene():
                 self.current = self.placed = self._announced = None
@@ -75,4 +75,7 @@ class Labeller:
         if self._announced != (kind.id, kind.name):
             self._announced = kind.id, kind.name
             events.append(labelled(event, kind))
+            for effect in [effect for effect in self._held if not is_muted(self._mute, kind, effect)]:
+                self._sounding[effect] = kind
+                events.append(labelled(self._held.pop(effect), kind))
         return events

@@ -20,5 +20,6 @@ def unknown(what: str, name: str, known: Iterable[str]) -> StreamsceneError:
     """The error for a name that is not among `known`, with the likeliest intended one."""
     choices = sorted(known)
     close = difflib.get_close_matches(name.lower(), choices, 1)
-    hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices) or '(there are none)'}"
+    listed = ", ".join(choices[:80]) + ", ..." * (len(choices) > 80)
+    hint = f"did you mean {close[0]!r}?" if close else f"choose from {listed or '(there are none)'}"
     return StreamsceneError(f"unknown {what} {name!r}; {hint}")

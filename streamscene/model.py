@@ -17,6 +17,7 @@ from streamscene.hmm import Hmms
 
 FORMAT_VERSION = 1
 DEFAULT_MODEL = Path(__file__).with_name("models") / "default.npz"
+GENERAL_EFFECTS = ("speech", "music", "noise", "silence")
 MAX_MODEL_BYTES = 256 * 2**20
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -1,9 +1,9 @@
 """A labelled stretch of a stream: what the history stores, and what label files and reports are made from."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
-from streamscene.events import Effect, Gap, Scene, StreamEvent
+from streamscene.events import DeadAir, Effect, Gap, Scene, StreamEvent
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,5 +48,25 @@ def span_of(event: StreamEvent) -> Span | None:
     return None
 
 
-def spans_of(events: Iterable[StreamEvent]) -> list[Span]:
-    return sorted(filter(None, map(span_of, events)), key=lambda span: (span.start_s, span.kind != "scene"))
+def spans_of(events: Sequence[StreamEvent]) -> list[Span]:
+    spans = list(filter(None, map(span_of, events)))
+    edges = [event.start_s for event in events if isinstance(event, DeadAir)]
+    if edges:
+        edges.append(max(span.end_s for span in spans))
+        pairs = zip(edges[::2], edges[1::2], strict=False)
+        spans += [Span(events[0].stream, "dead_air", start_s, end_s, "dead air") for start_s, end_s in pairs]
+    return sorted(spans, key=lambda span: (span.start_s, span.kind != "scene"))
+
+
+def timeline_between(stream: str, spans: Iterable[Span], start_unix: float, end_unix: float) -> Timeline:
+    """The history's spans, cut to a period and timed from its start."""
+
+    def inside(unix: float) -> float:
+        return round(min(max(unix, start_unix), end_unix) - start_unix, 3)
+
+    cut = [
+        replace(span, start_s=inside(span.start_s), end_s=inside(span.end_s), typical_s=span.typical_s and inside(span.typical_s))
+        for span in spans
+        if span.end_s > start_unix or span.start_s >= start_unix
+    ]
+    return Timeline(stream, cut, start_unix)

@@ -43,6 +43,10 @@ def reason_for(error: BaseException) -> str:
     return f"the connection failed ({getattr(error, 'strerror', None) or type(error).__name__}); check the address"
 
 
+class RejectedError(InputError):
+    """The server understood the request and will not have it."""
+
+
 class _Login(urllib.request.BaseHandler):
     def __init__(self, address: Address) -> None:
         self._address = address
@@ -60,8 +64,8 @@ class _Login(urllib.request.BaseHandler):
 class Web:
     """Requests on behalf of one address that a user gave. It opens http and https, and nothing else."""
 
-    def __init__(self, address: Address, ca_file: str | None) -> None:
-        self._address, self._ca_file = address, ca_file
+    def __init__(self, address: Address, ca_file: str | None, redirects: bool = True) -> None:
+        self._address, self._ca_file, self._redirects = address, ca_file, redirects
 
     def open(self, url: str, headers: Mapping[str, str] | None = None, data: bytes | None = None) -> http.client.HTTPResponse:
         opener = urllib.request.OpenerDirector()
@@ -69,7 +73,7 @@ class Web:
             _Login(self._address),
             urllib.request.HTTPHandler(),
             _Https(self._ca_file),
-            urllib.request.HTTPRedirectHandler(),
+            *[urllib.request.HTTPRedirectHandler()] * self._redirects,
             urllib.request.HTTPErrorProcessor(),
             urllib.request.HTTPDefaultErrorHandler(),
             urllib.request.UnknownHandler(),
@@ -79,7 +83,8 @@ class Web:
             request = urllib.request.Request(url, data, {"User-Agent": f"streamscene/{__version__}", **(headers or {})})
             response: http.client.HTTPResponse = opener.open(request, timeout=TIMEOUT_S)
         except (*NETWORK_ERRORS, ValueError) as error:
-            raise InputError(reason_for(error)) from None
+            rejected = isinstance(error, urllib.error.HTTPError) and error.code < 500 and error.code not in (408, 429)
+            raise (RejectedError if rejected else InputError)(reason_for(error)) from None
         return response
 
 

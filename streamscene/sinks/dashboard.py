@@ -1,0 +1,64 @@
+"""The terminal dashboard. Only lines that have changed are drawn again."""
+
+import logging
+from datetime import tzinfo
+
+from rich.console import Console
+from rich.control import Control
+from rich.segment import Segment, Segments
+from rich.style import Style
+
+from streamscene.engine import Sound
+from streamscene.sinks import Batch, Sink
+from streamscene.sinks.board import Board
+from streamscene.sinks.layout import Line, draw
+
+REFRESH_S = 1.0
+SMALLEST = (80, 24)  # a smaller terminal shows the top left of this
+
+
+class _Warnings(logging.Handler):
+    def __init__(self, board: Board) -> None:
+        super().__init__()
+        self._board = board
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._board.note("warning:", record.getMessage(), True)
+
+
+class Dashboard(Sink):
+    needs_windows = True
+
+    def __init__(self, board: Board, zone: tzinfo) -> None:
+        super().__init__()
+        self._board, self._zone, self._console = board, zone, Console()
+        self._size = (0, 0)
+        self._shown: list[Line] = []
+
+    def take(self, batch: Batch) -> None:
+        for event in batch:
+            if not isinstance(event, Sound):
+                self._board.take(event)
+
+    async def run(self) -> None:
+        log = logging.getLogger("streamscene")
+        handlers, log.handlers = log.handlers, [_Warnings(self._board)]
+        try:
+            with self._console.screen():
+                self.refresh()
+                while not await self.pause(REFRESH_S):
+                    self.refresh()
+        finally:
+            log.handlers = handlers
+
+    def refresh(self) -> None:
+        width, height = size = self._console.size
+        lines = draw(self._board, max(width, SMALLEST[0]), max(height, SMALLEST[1]), self._zone)
+        lines = (lines + [[]] * height)[:height]
+        segments = []
+        for row, line in enumerate(lines):
+            if size != self._size or line != self._shown[row]:
+                styled = [Segment(text, Style.parse(style) if style else None) for text, style in line]
+                segments += [Control.move_to(0, row).segment, *Segment.adjust_line_length(styled, width)]
+        self._size, self._shown = size, lines
+        self._console.print(Segments(segments), end="", crop=False)
