@@ -33,7 +33,9 @@ class Analyzer:
         ignore: Sequence[str] = (),
         enable: Sequence[str] = (),
     ) -> None:
-        settings = load_config(profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable)
+        settings = load_config(
+            profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
+        )
         self._chain = Chain(load_model(model), settings, stream, sample_rate_hz, live=True, windows=windows)
         self._catalogue, self._labeller = Catalogue(profile, load_profile(profile)), Labeller({})
 

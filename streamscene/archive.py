@@ -77,7 +77,10 @@ def file_windows(model: Model, settings: Analysis, path: Path) -> Windows:
 
 
 def analyze_file(
-    job: Job, path: str, progress: Callable[[int], None] | None = None, on_window: Callable[[Window], None] | None = None
+    job: Job,
+    path: str,
+    progress: Callable[[int], None] | None = None,
+    on_window: Callable[[Window], None] | None = None,
 ) -> Result:
     """One file's result. With `on_window`, windows are handed over as they come instead of piling up in it."""
     chain, result = Chain(job.model, job.settings, path, windows=job.windows, one_scene=job.one_scene), Result(path)
@@ -96,7 +99,9 @@ def analyze_file(
     return result
 
 
-def categorise(results: Sequence[Result], settings: Analysis, stored: Catalogue | None = None) -> tuple[Catalogue, list[Event]]:
+def categorise(
+    results: Sequence[Result], settings: Analysis, stored: Catalogue | None = None
+) -> tuple[Catalogue, list[Event]]:
     """Give the results' scenes and effects their final categories: found now, or the nearest of a stored set."""
     mixes = [scene.effects for result in results for scene in result.scenes if scene.effects]
     catalogue = stored or Catalogue(settings.profile, load_profile(settings.profile))
@@ -146,7 +151,9 @@ def analyze(
     enable: Sequence[str] = (),
 ) -> list[Event]:
     """The events of one audio or video file, with their final categories. Raises InputError for a bad file."""
-    settings = load_config(profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable)
+    settings = load_config(
+        profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
+    )
     result = analyze_file(Job(load_model(model), settings, windows=windows), str(path))
     if result.error:
         raise InputError(result.error)

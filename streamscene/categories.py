@@ -30,14 +30,22 @@ class Kind:
     pinned: bool = False  # a user named it, so it never dissolves
     merged_into: int | None = None  # a user merged it; it still attracts its own scenes, under the other's id
 
+    def goes_by(self, name: str) -> bool:
+        """Whether this is its name, in any case, or its id."""
+        return name.casefold() in (self.name.casefold(), str(self.id))
 
-def weighted_table(mixes: Sequence[Mix], profile: Profile, effects: Sequence[str] | None = None) -> tuple[Floats, list[str]]:
+
+def weighted_table(
+    mixes: Sequence[Mix], profile: Profile, effects: Sequence[str] | None = None
+) -> tuple[Floats, list[str]]:
     """The scene-by-effect table under a profile's weights, and its columns' names."""
     names = list(effects) if effects is not None else [*sorted({effect for mix in mixes for effect in mix}), _OTHER]
     column = {name: n for n, name in enumerate(names)}
     table = np.zeros((len(mixes), len(names)))
     rows = np.repeat(np.arange(len(mixes)), [len(mix) for mix in mixes])
-    table[rows, [column[effect] for mix in mixes for effect in mix]] = [value for mix in mixes for value in mix.values()]
+    table[rows, [column[effect] for mix in mixes for effect in mix]] = [
+        value for mix in mixes for value in mix.values()
+    ]
     table *= [profile.weights.get(name, profile.other_weight) for name in names]
     table[:, column[_OTHER]] = 1e-4
     return table, names
@@ -55,7 +63,9 @@ def cluster(mixes: Sequence[Mix], profile: Profile) -> Clustering:
     else:
         found = coclustering.cocluster_by_distinctness(table, profile.distinct_bits)
     shares = table / table.sum(axis=1, keepdims=True)
-    matters = np.max([shares[found.categories == label].mean(axis=0) for label in range(found.categories.max() + 1)], axis=0)
+    matters = np.max(
+        [shares[found.categories == label].mean(axis=0) for label in range(found.categories.max() + 1)], axis=0
+    )
     groups: dict[int, list[str]] = {}
     for n in np.argsort(-matters, kind="stable"):
         if matters[n] >= 0.03 and names[n] != _OTHER:
@@ -129,7 +139,11 @@ class Catalogue:
         namesake, centre = self.named(name), mean_mix(mixes)
         table = weighted_table([*(kind.effects for kind in self.kinds.values()), centre], self.profile)[0]
         alike = coclustering.divergence(table[:-1], table[-1]) < self.profile.distinct_bits / 2
-        replaced = [k.id for k, same in zip(self.kinds.values(), alike, strict=True) if same and not k.pinned and k is not namesake]
+        replaced = [
+            k.id
+            for k, same in zip(self.kinds.values(), alike, strict=True)
+            if same and not k.pinned and k is not namesake
+        ]
         added = self._add(centre)
         added.name, added.pinned = name, True
         added.scenes = max(len(mixes), sum(self.kinds.pop(id).scenes for id in replaced))
@@ -138,8 +152,7 @@ class Catalogue:
         return added, replaced
 
     def named(self, name: str) -> Kind | None:
-        """The category with this name, in any case, or this id."""
-        return next((kind for kind in self.visible() if name.casefold() in (kind.name.casefold(), str(kind.id))), None)
+        return next((kind for kind in self.visible() if kind.goes_by(name)), None)
 
     def rename(self, kind: Kind, name: str) -> None:
         kind.name, kind.pinned = name, True
@@ -177,7 +190,11 @@ class Catalogue:
             home.setdefault(id, label)
             main.setdefault(label, id)
         for (id, label), _ in sorted(overlaps.most_common(), key=lambda item: not self.kinds[item[0][0]].pinned):
-            if label not in heirs and id not in heirs.values() and self._may_inherit(id, label, home, main, mixes, labels):
+            if (
+                label not in heirs
+                and id not in heirs.values()
+                and self._may_inherit(id, label, home, main, mixes, labels)
+            ):
                 heirs[label] = id
         staying = {id for id, kind in self.kinds.items() if kind.pinned and id not in heirs.values()}
         members: dict[int, list[Mix]] = {}
@@ -205,7 +222,13 @@ class Catalogue:
         return after, events
 
     def _may_inherit(
-        self, id: int, label: int, home: Mapping[int, int], main: Mapping[int, int], mixes: Sequence[Mix], labels: Sequence[int]
+        self,
+        id: int,
+        label: int,
+        home: Mapping[int, int],
+        main: Mapping[int, int],
+        mixes: Sequence[Mix],
+        labels: Sequence[int],
     ) -> bool:
         """A user's name goes only where most of its scenes went, and not to a cluster that sounds unlike it."""
         if not self.kinds[id].pinned or main[label] == id:
@@ -221,7 +244,9 @@ class Catalogue:
             if kind.id in fresh:
                 kind.name, parent = self._name_for(kind, shares), fresh[kind.id]
                 events.append(self.event("split" if parent else "found", kind, parent))
-            elif not kind.pinned and min(shares[kind.id].get(e, 0) for e in kind.name.split(" #")[0].split(" + ")) < 0.08:
+            elif (
+                not kind.pinned and min(shares[kind.id].get(e, 0) for e in kind.name.split(" #")[0].split(" + ")) < 0.08
+            ):
                 kind.name, was = self._name_for(kind, shares), kind.name
                 events += [self.event("renamed", kind)] * (kind.name != was)
         return events

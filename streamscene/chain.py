@@ -17,6 +17,7 @@ from streamscene.model import GENERAL_EFFECTS, Model
 from streamscene.scenes import SceneTracker, scene_features, segmenter_for
 
 BATCH_HOPS = 128  # bounds the memory of a push of any size
+_VETO_FROM = 0.15  # low, since a counter-example must be held back in every window, its edges too
 _SHORTEST_TAIL = HOP_SAMPLES // 5  # less than this at the very end is not worth a window of its own
 
 
@@ -124,11 +125,14 @@ class Chain:
         if self.kept is not None:
             self.kept.append(windows._replace(features=features))
         vectors = np.matmul(features[:, None], self._projection)[:, 0]  # row by row, so blocks cannot change a bit
+        believed = windows.confidence * self._reported
+        for effect, counter in self.model.vetoes:
+            believed[:, effect] *= windows.confidence[:, counter] < _VETO_FROM
         decided: list[tuple[int, StreamEvent]] = [
-            *(self._window_events(windows) if self._emit_windows else ()),
-            *self._effects.push(windows.confidence),
+            *(self._window_events(windows, believed) if self._emit_windows else ()),
+            *self._effects.push(believed),
             *self._levels.push(windows.level_db),
-            *self._scenes.push(self._shares(windows.confidence), vectors),
+            *self._scenes.push(self._shares(believed), vectors),
         ]
         self._windows += count
         decided.sort(key=itemgetter(0))
@@ -136,18 +140,21 @@ class Chain:
 
     def _shares(self, confidence: Floats) -> Floats:
         """What each window adds to its scene's effects. By Eq. 12 only the winner among the paper's would count."""
-        shares: Floats = confidence * self._reported
-        if self._profile.shares == "winner":
-            shares = confidence * [effect in self._profile.weights or effect in GENERAL_EFFECTS for effect in self.model.effects]
-            shares *= shares == shares.max(axis=1, keepdims=True)
+        if self._profile.shares == "all":
+            return confidence
+        rivals = [effect in self._profile.weights or effect in GENERAL_EFFECTS for effect in self.model.effects]
+        shares: Floats = confidence * rivals
+        shares *= shares == shares.max(axis=1, keepdims=True)
         return shares
 
-    def _window_events(self, windows: Windows) -> list[tuple[int, Window]]:
+    def _window_events(self, windows: Windows, believed: Floats) -> list[tuple[int, Window]]:
         names, events = self.model.effects, []
-        best = (windows.confidence * self._reported).argmax(axis=1).tolist()
+        best = believed.argmax(axis=1).tolist()
         unit = 10.0 ** (5 - np.floor(np.log10(windows.confidence + 1e-15)))  # six significant digits
         rows = (np.rint(windows.confidence * unit) / unit).tolist()
-        for n, (row, label, level_db) in enumerate(zip(rows, best, windows.level_db.tolist(), strict=True), self._windows):
+        for n, (row, label, level_db) in enumerate(
+            zip(rows, best, windows.level_db.tolist(), strict=True), self._windows
+        ):
             start_s = round(self._start_s + n * HOP_S, 3)
             end_s, scores = min(round(start_s + WINDOW_S, 3), self._end_s), dict(zip(names, row, strict=True))
             events.append((n, Window(self.stream, start_s, end_s, names[label], scores, round(level_db, 1))))

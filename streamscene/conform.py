@@ -47,7 +47,9 @@ class Conformer:
 
     def _start(self, sample_rate_hz: int) -> None:
         if not RATES_HZ[0] <= sample_rate_hz <= RATES_HZ[1] or sample_rate_hz != int(sample_rate_hz):
-            raise ValueError(f"the sample rate is {sample_rate_hz}; give whole hertz from {RATES_HZ[0]} to {RATES_HZ[1]}")
+            raise ValueError(
+                f"the sample rate is {sample_rate_hz}; give whole hertz from {RATES_HZ[0]} to {RATES_HZ[1]}"
+            )
         self.sample_rate_hz = int(sample_rate_hz)
         self._resampler = None if sample_rate_hz == SAMPLE_RATE_HZ else av.AudioResampler("flt", "mono", SAMPLE_RATE_HZ)
         self._block = -(-self.sample_rate_hz // 2)

@@ -17,9 +17,7 @@ def labelled(event: Labelled, kind: Kind | None) -> Labelled:
 
 def is_muted(mute: Mapping[str, Sequence[str]], kind: Kind | None, effect: str) -> bool:
     """`mute` names categories by name, in any case, or by id."""
-    return kind is not None and any(
-        effect in effects and name.casefold() in (kind.name.casefold(), str(kind.id)) for name, effects in mute.items()
-    )
+    return kind is not None and any(effect in effects and kind.goes_by(name) for name, effects in mute.items())
 
 
 class Labeller:
@@ -51,7 +49,9 @@ class Labeller:
             case Scene(effects=mix) if mix:
                 known = any(kind.scenes for kind in catalogue.kinds.values())
                 kind, changes = catalogue.place(mix)
-                scene = replace(labelled(event, catalogue.public(kind.id)), unusual=known and not kind.scenes and not kind.pinned)
+                scene = replace(
+                    labelled(event, catalogue.public(kind.id)), unusual=known and not kind.scenes and not kind.pinned
+                )
                 catalogue.count(kind, mix)
                 self.placed, self._announced = kind.id, None
                 return [*changes, scene]

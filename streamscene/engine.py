@@ -100,7 +100,11 @@ class _Listener:
                 return self._go_online(time.time()) + chain.push(samples)
             case Lost(seconds, reason, filled) if self.online:
                 at_s = chain.time_s
-                return [Gap(chain.stream, at_s, round(at_s + seconds, 3), reason)] if filled else chain.skip(seconds, reason)
+                return (
+                    [Gap(chain.stream, at_s, round(at_s + seconds, 3), reason)]
+                    if filled
+                    else chain.skip(seconds, reason)
+                )
             case Titled() if not self.online:
                 self._early = item
             case Titled(title) if title != self._title:

@@ -47,7 +47,9 @@ class History:
         """Without a folder, it is kept in memory."""
         self.path = Path(data_dir) / FILE_NAME if data_dir else None
         if self.path and not create and not self.path.is_file():
-            raise StreamsceneError(f"there is no history in {data_dir}; run `streamscene listen`, or give its --data-dir")
+            raise StreamsceneError(
+                f"there is no history in {data_dir}; run `streamscene listen`, or give its --data-dir"
+            )
         try:
             if self.path:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -111,9 +113,14 @@ class History:
     def extend(self, rows: Iterable[int], end_unix: float) -> None:
         self._db.executemany("UPDATE spans SET end = max(start, ?) WHERE id = ?", [(end_unix, row) for row in rows])
 
+    def streams(self) -> list[str]:
+        return [stream for (stream,) in self._db.execute("SELECT DISTINCT stream FROM spans ORDER BY stream")]
+
     def scenes(self, catalogue: str) -> list[tuple[int, int | None, str]]:
         """Row, category and effects (as JSON) of a catalogue's latest scenes, oldest first."""
-        query = "SELECT id, category, effects FROM spans WHERE kind = 'scene' AND catalogue = ? ORDER BY id DESC LIMIT ?"
+        query = (
+            "SELECT id, category, effects FROM spans WHERE kind = 'scene' AND catalogue = ? ORDER BY id DESC LIMIT ?"
+        )
         return self._db.execute(query, (catalogue, MAX_CLUSTERED)).fetchall()[::-1]
 
     def recent_scenes(self, since_unix: float, stream: str | None) -> list[tuple[int, str, str, dict[str, float]]]:
@@ -129,7 +136,9 @@ class History:
         self._db.executemany("UPDATE spans SET category = ? WHERE id = ?", changes)
 
     def move(self, catalogue: str, category: int, into: int) -> None:
-        self._db.execute("UPDATE spans SET category = ? WHERE catalogue = ? AND category = ?", (into, catalogue, category))
+        self._db.execute(
+            "UPDATE spans SET category = ? WHERE catalogue = ? AND category = ?", (into, catalogue, category)
+        )
 
     def forget(self, before_unix: float) -> None:
         self._db.execute("DELETE FROM spans WHERE end < ?", (before_unix,))
@@ -150,4 +159,16 @@ class History:
                 category = catalogues[catalogue].public(id)
                 id, name = category.id, category.name
             label = name or "" if kind == "scene" else label
-            yield Span(stream, kind, start, end, label, confidence, id, name, msgspec.json.decode(effects), typical, bool(unusual))
+            yield Span(
+                stream,
+                kind,
+                start,
+                end,
+                label,
+                confidence,
+                id,
+                name,
+                msgspec.json.decode(effects),
+                typical,
+                bool(unusual),
+            )

@@ -67,11 +67,15 @@ class _Record:
         self._checkpoint_s = 0.0
 
     def checkpoint(self, running: Context) -> None:
-        if self.labeller.current is not None and (running.end_s >= self._checkpoint_s or ("scene", "") not in self.open):
+        if self.labeller.current is not None and (
+            running.end_s >= self._checkpoint_s or ("scene", "") not in self.open
+        ):
             self._checkpoint_s, end = running.end_s + CHECKPOINT_S, unix(running.end_time)
             self._history.extend(self.open.values(), end)
             start = unix(running.start_time)
-            self._put(Span(running.stream, "scene", start, end, "", None, self.labeller.current, None, running.effects), True)
+            self._put(
+                Span(running.stream, "scene", start, end, "", None, self.labeller.current, None, running.effects), True
+            )
 
     def store(self, event: StreamEvent) -> None:
         start = unix(event.start_time)
@@ -81,7 +85,9 @@ class _Record:
                 self._put(Span(event.stream, "effect", start, start, event.effect, *named), True)
             case Effect() | Scene() | Gap() if span := span_of(event):
                 if isinstance(event, Scene):
-                    span = replace(span, label="", category=self.labeller.placed, typical_s=start + event.typical_s - event.start_s)
+                    span = replace(
+                        span, label="", category=self.labeller.placed, typical_s=start + event.typical_s - event.start_s
+                    )
                 self._put(replace(span, start_s=start, end_s=unix(event.end_time)), False)
             case Title():
                 self._end("title", start)
@@ -149,7 +155,9 @@ class Keeper:
             step()
         except sqlite3.Error as error:
             if not self._failing:
-                log.warning("%s: cannot write the history: %s; events are announced but not kept", self._history.path, error)
+                log.warning(
+                    "%s: cannot write the history: %s; events are announced but not kept", self._history.path, error
+                )
             self._failing = True
             return False
         return True
@@ -173,7 +181,9 @@ class Keeper:
             was = {kind.id: kind for kind in old.visible()} if old else {}
             now = {kind.id: kind for kind in new.visible()}
             for id, kind in now.items():
-                events += [new.event("renamed" if id in was else "found", kind)] * (id not in was or was[id].name != kind.name)
+                events += [new.event("renamed" if id in was else "found", kind)] * (
+                    id not in was or was[id].name != kind.name
+                )
             for id in was.keys() - now.keys():
                 into = new.public(id).id if id in new.kinds else None
                 events.append(new.event("merged" if into else "dissolved", was[id], into))

@@ -25,7 +25,7 @@ class Label(NamedTuple):
     start_s: float
     end_s: float
     text: str
-    kind: str = ""  # "scene" or "effect", where the file says
+    kind: str = ""  # "scene", "effect" and so on, where the file says
 
 
 def _seconds(text: str) -> float | None:
@@ -39,10 +39,15 @@ def _rows(text: str) -> list[tuple[int, list[str]]]:
 
     def split(delimiter: str) -> list[tuple[int, list[str]]]:
         lines = enumerate(io.StringIO(text), 1)  # each line alone: Audacity's labels may hold a lone quote
-        cells = ((n, next(csv.reader([line.strip("\n")], delimiter=delimiter, skipinitialspace=True), [])) for n, line in lines)
+        cells = (
+            (n, next(csv.reader([line.strip("\n")], delimiter=delimiter, skipinitialspace=True), []))
+            for n, line in lines
+        )
         return [(n, [cell.strip() for cell in row]) for n, row in cells if any(cell.strip() for cell in row)]
 
-    return max(map(split, "\t;, "), key=lambda rows: sum(sum(_seconds(c) is not None for c in row) >= 2 for _, row in rows))
+    return max(
+        map(split, "\t;, "), key=lambda rows: sum(sum(_seconds(c) is not None for c in row) >= 2 for _, row in rows)
+    )
 
 
 def read_labels(path: Path) -> list[Label]:
@@ -61,7 +66,9 @@ def read_labels(path: Path) -> list[Label]:
         elif not row[0].startswith(("\\", "#")) and (labels or any(_seconds(cell) is not None for cell in row)):
             if not columns:  # without a header, the times come first, or after a file's name
                 first = int(len(row) > 3 and _seconds(row[0]) is None and _seconds(row[2]) is not None)
-                labels.append(_label([*row[first : first + 2], " ".join(row[first + 2 :]).strip()], "", f"{path}, line {number}"))
+                labels.append(
+                    _label([*row[first : first + 2], " ".join(row[first + 2 :]).strip()], "", f"{path}, line {number}")
+                )
             else:
                 cell = {key: row[n] if n < len(row) else "" for key, n in columns.items()}
                 labels.append(_label([cell[key] for key in _COLUMNS], cell.get("kind", ""), f"{path}, line {number}"))
@@ -74,7 +81,9 @@ def _label(cells: list[str], kind: str, where: str) -> Label:
     start, end, text = [*cells, "", ""][:3]
     start_s, end_s = _seconds(start), _seconds(end)
     if start_s is None or end_s is None:
-        raise StreamsceneError(f"{where}: {start if start_s is None else end!r} is not a time; give seconds, as in 12.5")
+        raise StreamsceneError(
+            f"{where}: {start if start_s is None else end!r} is not a time; give seconds, as in 12.5"
+        )
     for cell in (start, end):
         if _THOUSANDS.fullmatch(cell):
             raise StreamsceneError(f"{where}: {cell!r} could be seconds or thousands of them; write times with a point")
@@ -82,14 +91,16 @@ def _label(cells: list[str], kind: str, where: str) -> Label:
         raise StreamsceneError(f"{where}: it ends at {end}, before it starts at {start}; swap them")
     if text.startswith(SCENE_PREFIX):
         return Label(start_s, end_s, text.removeprefix(SCENE_PREFIX), "scene")
+    if ours := re.match(r"(gap|title): |dead air$", text):
+        return Label(start_s, end_s, text, ours[1] or "dead_air")
     return Label(start_s, end_s, text, kind.lower())
 
 
 def of_kind(labels: list[Label], kind: str) -> list[Label]:
     """The "scenes" or the "effects" among labels. In a file that marks no scenes, any label can be either."""
-    if any(label.kind == "scene" for label in labels):
-        return [label for label in labels if (label.kind == "scene") == (kind == "scenes") and label.kind in ("scene", "effect", "")]
-    return labels
+    marked = any(label.kind == "scene" for label in labels)
+    wanted = ("scene",) if marked and kind == "scenes" else ("effect", "")
+    return [label for label in labels if label.kind in wanted]
 
 
 def labels_of(recording: Path, kind: str) -> list[Label] | None:

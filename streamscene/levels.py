@@ -21,9 +21,13 @@ class LevelTracker:
     def push(self, levels_db: Floats) -> list[tuple[int, Activity | DeadAir]]:
         """Events, each with the number of the window that decided it."""
         events: list[tuple[int, Activity | DeadAir]] = []
-        for window, level_db in enumerate(levels_db.tolist() if self._activity or self._dead_air_s else [], self._windows):
+        for window, level_db in enumerate(
+            levels_db.tolist() if self._activity or self._dead_air_s else [], self._windows
+        ):
             at_s = round(self._start_s + window * HOP_S, 3)
-            events += [(window, event) for event in (self._active(at_s, level_db), self._dead_air(at_s, level_db)) if event]
+            events += [
+                (window, event) for event in (self._active(at_s, level_db), self._dead_air(at_s, level_db)) if event
+            ]
         self._windows += len(levels_db)
         return events
 

@@ -18,6 +18,7 @@ from streamscene.hmm import Hmms
 FORMAT_VERSION = 1
 DEFAULT_MODEL = Path(__file__).with_name("models") / "default.npz"
 GENERAL_EFFECTS = ("speech", "music", "noise", "silence")
+COUNTER = "not_"  # a taught effect named not_dog holds back the events of dog
 MAX_MODEL_BYTES = 256 * 2**20
 Arrays = Mapping[str, NDArray[Any]]
 
@@ -40,6 +41,11 @@ class Model:
         # On disk the last two axes are (effect or counter, effect).
         parts = (arrays[f"hmm_{part}"] for part in ("start", "transitions", "means", "variances"))
         self.hmms = Hmms(*(part.reshape(*part.shape[:-2], -1) for part in parts))
+        self.vetoes = [
+            (self.effects.index(name.removeprefix(COUNTER)), n)
+            for n, name in enumerate(self.effects)
+            if name.startswith(COUNTER)
+        ]
         self._projections: dict[str, Floats] = {}
 
     @cached_property

@@ -11,7 +11,11 @@ from streamscene.errors import StreamsceneError, unknown
 _FIELDS = {"Y": r"(?:19|20)\d\d", "y": r"\d\d", **dict.fromkeys("mdHMS", r"\d\d")}
 _OFFSET = r"(?P<offset>Z|[+-](?:0\d|1[0-4])(?:00|30|45)(?!\d))?"
 _DATE = r"(?<!\d)(?P<Y>(?:19|20)\d\d)\D?(?P<m>\d\d)\D?(?P<d>\d\d)"
-_USUAL = _DATE + r"\D{0,3}(?P<H>\d\d)(?:(?P<between>[-_.:h ]?)(?P<M>\d\d)(?:(?:(?P=between)|m)(?P<S>\d\d))?)?(?!\d)" + _OFFSET
+_USUAL = (
+    _DATE
+    + r"\D{0,3}(?P<H>\d\d)(?:(?P<between>[-_.:h ]?)(?P<M>\d\d)(?:(?:(?P=between)|m)(?P<S>\d\d))?)?(?!\d)"
+    + _OFFSET
+)
 
 
 class Period(NamedTuple):

@@ -38,7 +38,9 @@ def segmenter_for(profile: Profile, scene_length: float = 1.0) -> Segmenter:
 def effect_mix(effects: Sequence[str], means: Floats) -> dict[str, float]:
     """The effects that matter in a stretch, strongest first. There is always one."""
     order = np.argsort(-means, kind="stable")[: max(1, np.count_nonzero(means >= MIN_SHARE))]
-    return {effects[n]: max(round(value, 4), 1e-4) for n, value in zip(order.tolist(), means[order].tolist(), strict=True)}
+    return {
+        effects[n]: max(round(value, 4), 1e-4) for n, value in zip(order.tolist(), means[order].tolist(), strict=True)
+    }
 
 
 class SceneTracker:

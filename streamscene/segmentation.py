@@ -131,7 +131,9 @@ class MeanSearch:
         self._seen += len(added)
         old = len(self._starts) - self._look_back - self._shortest
         if old > 4 * self.SURVIVORS:
-            keep = np.concatenate([np.sort(totals[-1, :old].argsort()[: self.SURVIVORS]), np.arange(old, len(self._starts))])
+            keep = np.concatenate(
+                [np.sort(totals[-1, :old].argsort()[: self.SURVIVORS]), np.arange(old, len(self._starts))]
+            )
             self._starts, self._costs, self._sums = self._starts[keep], self._costs[keep], self._sums[keep]
             self._paths = [self._paths[n] for n in keep.tolist()]
 
@@ -183,7 +185,9 @@ class Segmenter:
             return False
         recent = np.concatenate(self._recent)
         first = self._seen - len(recent)
-        edges = np.array([max(first, start - self._fade // 2), start, end, min(next_end, end + self._fade // 2)]) - first
+        edges = (
+            np.array([max(first, start - self._fade // 2), start, end, min(next_end, end + self._fade // 2)]) - first
+        )
         if edges[1] <= edges[0]:
             return False
         before, inside, after = (recent[a:b].mean(axis=0) for a, b in zip(edges, edges[1:], strict=False))

@@ -28,7 +28,8 @@ class Timeline:
     stream: str
     spans: list[Span]
     origin_unix: float | None = None
-    levels_db: bytes = b""
+    levels_db: bytes = b""  # below full scale, one for each window
+    groups: tuple[tuple[str, ...], ...] = ()  # of effects
 
 
 def span_of(event: StreamEvent) -> Span | None:
@@ -65,7 +66,12 @@ def timeline_between(stream: str, spans: Iterable[Span], start_unix: float, end_
         return round(min(max(unix, start_unix), end_unix) - start_unix, 3)
 
     cut = [
-        replace(span, start_s=inside(span.start_s), end_s=inside(span.end_s), typical_s=span.typical_s and inside(span.typical_s))
+        replace(
+            span,
+            start_s=inside(span.start_s),
+            end_s=inside(span.end_s),
+            typical_s=span.typical_s and inside(span.typical_s),
+        )
         for span in spans
         if span.end_s > start_unix or span.start_s >= start_unix
     ]

@@ -33,7 +33,9 @@ def reason_for(error: BaseException) -> str:
     """A network error in plain words. None of the error's own text is used: it may quote the address."""
     if isinstance(error, urllib.error.HTTPError):
         error.close()
-        return {401: WRONG_LOGIN, 403: WRONG_LOGIN, 404: WRONG_PATH}.get(error.code, f"the server answered {error.code}")
+        return {401: WRONG_LOGIN, 403: WRONG_LOGIN, 404: WRONG_PATH}.get(
+            error.code, f"the server answered {error.code}"
+        )
     if isinstance(error, urllib.error.URLError) and isinstance(error.reason, BaseException):
         return reason_for(error.reason)
     if isinstance(error, ssl.SSLCertVerificationError):
@@ -53,7 +55,11 @@ class _Login(urllib.request.BaseHandler):
 
     def http_request(self, request: urllib.request.Request) -> urllib.request.Request:
         ours, parts = self._address, urlsplit(request.full_url)
-        if ours.username is not None and (parts.scheme, parts.hostname, parts.port) == (ours.scheme, ours.host, ours.port):
+        if ours.username is not None and (parts.scheme, parts.hostname, parts.port) == (
+            ours.scheme,
+            ours.host,
+            ours.port,
+        ):
             token = base64.b64encode(f"{ours.username}:{ours.password or ''}".encode()).decode()
             request.add_unredirected_header("Authorization", f"Basic {token}")
         return request
@@ -67,7 +73,9 @@ class Web:
     def __init__(self, address: Address, ca_file: str | None, redirects: bool = True) -> None:
         self._address, self._ca_file, self._redirects = address, ca_file, redirects
 
-    def open(self, url: str, headers: Mapping[str, str] | None = None, data: bytes | None = None) -> http.client.HTTPResponse:
+    def open(
+        self, url: str, headers: Mapping[str, str] | None = None, data: bytes | None = None
+    ) -> http.client.HTTPResponse:
         opener = urllib.request.OpenerDirector()
         for handler in (
             _Login(self._address),

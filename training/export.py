@@ -59,7 +59,9 @@ def add_trunk(graph: Graph, trunk: Trunk, log_mel: str) -> str:
         )  # fmt: skip
         scale, zero = out
     x = graph.add("DequantizeLinear", graph.add("Transpose", x, perm=[0, 2, 3, 1]), scale, zero)
-    return graph.add("ReduceMean", graph.add("Reshape", x, [0, -1, len(weight)]), axes=[1], keepdims=0, name="embedding")
+    return graph.add(
+        "ReduceMean", graph.add("Reshape", x, [0, -1, len(weight)]), axes=[1], keepdims=0, name="embedding"
+    )
 
 
 def teacher_graph(trunk: Trunk) -> bytes:

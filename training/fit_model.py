@@ -36,9 +36,14 @@ STREAMS = {"home": "home", "broadcast": "radio", "film": "film", "paper": "radio
 def fit_hmm(windows: np.ndarray) -> list[np.ndarray]:
     """Start, transitions, means and variance of one HMM on windows (n, 4), started from their quantiles."""
     windows = windows[np.random.default_rng(0).permutation(len(windows))[:1500]].astype(np.float64)
-    hmm = GaussianHMM(STATES, "tied", n_iter=8, init_params="", implementation="scaling", transmat_prior=5, startprob_prior=5)
+    hmm = GaussianHMM(
+        STATES, "tied", n_iter=8, init_params="", implementation="scaling", transmat_prior=5, startprob_prior=5
+    )
     hmm.startprob_, hmm.transmat_ = np.full(STATES, 1 / STATES), 0.7 * np.eye(STATES) + 0.3 / STATES
-    hmm.means_, hmm.covars_ = np.quantile(windows, np.linspace(0.12, 0.88, STATES))[:, None], np.array([[windows.var() / 2]])
+    hmm.means_, hmm.covars_ = (
+        np.quantile(windows, np.linspace(0.12, 0.88, STATES))[:, None],
+        np.array([[windows.var() / 2]]),
+    )
     hmm.fit(windows.reshape(-1, 1), [4] * len(windows))
     return [hmm.startprob_, hmm.transmat_, hmm.means_[:, 0], hmm.covars_[0, 0, 0]]
 
@@ -106,10 +111,17 @@ def fit_effects(arrays: dict[str, np.ndarray], logits: np.ndarray, truth: np.nda
     for n in range(len(EFFECTS)):
         known = ~np.isnan(truth[:, n])
         odds, x = (truth[known, n] + expected[known, n]) / 2, ratios[known, n, None]
-        fitted = LogisticRegression(C=100).fit(np.concatenate([x, x]), np.repeat([1, 0], len(x)), np.concatenate([odds, 1 - odds]))
+        fitted = LogisticRegression(C=100).fit(
+            np.concatenate([x, x]), np.repeat([1, 0], len(x)), np.concatenate([odds, 1 - odds])
+        )
         calibration.append([fitted.coef_[0, 0], fitted.intercept_[0]] if enough[n] else usual)
     # Silence, and later the effects that users teach, have logits that are calibrated as they stand.
-    even = [np.full((STATES, 2), 1 / STATES), np.full((STATES, STATES, 2), 1 / STATES), np.tile([1.0, -1.0], (STATES, 1)), np.full(2, 8.0)]
+    even = [
+        np.full((STATES, 2), 1 / STATES),
+        np.full((STATES, STATES, 2), 1 / STATES),
+        np.tile([1.0, -1.0], (STATES, 1)),
+        np.full(2, 8.0),
+    ]
     return with_hmms(arrays, [*pairs, even]) | {"calibration": np.array([*calibration, [1.0, 0.0]]).T}
 
 

@@ -16,7 +16,21 @@ HOPS = 10
 SAMPLES = HOPS * HOP_SAMPLES
 TICKS = SAMPLES // TICK
 FFT = 96_000
-SOURCE_FFTS = [76_800, 81_000, 84_375, 86_400, 90_000, 92_160, 96_000, 96_000, 100_000, 102_400, 108_000, 110_592, 120_000]
+SOURCE_FFTS = [
+    76_800,
+    81_000,
+    84_375,
+    86_400,
+    90_000,
+    92_160,
+    96_000,
+    96_000,
+    100_000,
+    102_400,
+    108_000,
+    110_592,
+    120_000,
+]
 PITCH_MATTERS = ("smoke_alarm", "beep", "alarm")
 OCTAVES = np.log2(np.maximum(np.linspace(0, 8000, FFT // 2 + 1), 50) / 50).astype(np.float32)
 HERTZ = np.linspace(1, 8000, FFT // 2 + 1, dtype=np.float32)
@@ -97,7 +111,14 @@ class Mixer:
             return [("", True, 0)]
         voice = ("speech", rng.random() < 0.7, 0.0)
         music, place = ("music", rng.random() < 0.8, 0.0), (bed, True, rng.uniform(-30, -3))
-        plans = [[voice], [music], [music], [voice, ("music", True, rng.uniform(-20, 0))], [voice, place], [music, place]]
+        plans = [
+            [voice],
+            [music],
+            [music],
+            [voice, ("music", True, rng.uniform(-20, 0))],
+            [voice, place],
+            [music, place],
+        ]
         return plans[rng.choice(6, p=[0.13, 0.2, 0.14, 0.28, 0.17, 0.08])]
 
     def mixture(self) -> tuple[np.ndarray, np.ndarray]:
@@ -134,7 +155,9 @@ class Mixer:
         if rng.random() < 0.08:
             samples = np.clip(samples, *np.array([-1, 1], np.float32) * float(rng.uniform(1.5, 5)))
         if rng.random() < 0.35:
-            samples = samples + self._one_of(self.hisses)[rng.integers(40_000) :][:SAMPLES] * 10 ** rng.uniform(-3, -1.1)
+            samples = samples + self._one_of(self.hisses)[rng.integers(40_000) :][:SAMPLES] * 10 ** rng.uniform(
+                -3, -1.1
+            )
         if rng.random() < 0.36:
             if rng.random() < 0.6:  # quantisation noise, which is white
                 samples = samples + rng.standard_normal(SAMPLES, np.float32) * 10 ** rng.uniform(-2.2, -1.1)

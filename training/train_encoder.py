@@ -104,7 +104,10 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(0)
-    teacher, source = Teacher(args.shared / "peers"), mixer(args.out.parent, args.shared, args.extra, [0, *args.folds], seed=args.steps)
+    teacher, source = (
+        Teacher(args.shared / "peers"),
+        mixer(args.out.parent, args.shared, args.extra, [0, *args.folds], seed=args.steps),
+    )
     if args.start:
         encoder = torch.load(args.start, weights_only=False)
     else:

@@ -30,7 +30,9 @@ def split(recording: Path, cuts: Sequence[Cut]) -> list[Cut]:
                 samples, rate = as_floats(piece.samples), piece.sample_rate_hz
                 writers, unfinished = deque(unfinished), []
                 while writers or (waiting and round((waiting[0].start_s - at_s) * rate) < len(samples)):
-                    writer = writers.popleft() if writers else _Writer(waiting.popleft(), everything, rate, samples.shape[1])
+                    writer = (
+                        writers.popleft() if writers else _Writer(waiting.popleft(), everything, rate, samples.shape[1])
+                    )
                     unfinished += [] if writer.take(samples, rate, at_s) else [writer]
             at_s += length_s(piece)
     return list(waiting)

@@ -30,6 +30,9 @@ class Sink:
         self.finished.set()
         self.wake.set()
 
+    def sum_up(self) -> None:
+        """Say any last words, once everything has stopped."""
+
     async def pause(self, seconds: float) -> bool:
         """Wait, but no longer than until the end. Says whether that has come."""
         with suppress(TimeoutError):

@@ -24,7 +24,9 @@ class Watched:
     scores: Mapping[str, float] = field(default_factory=dict)
     sounding: set[str] = field(default_factory=set)
     marks: dict[int, dict[str, float]] = field(default_factory=dict)  # second: its effects' highest scores
-    scenes: deque[tuple[float, int | None]] = field(default_factory=lambda: deque([(0.0, None)], 100))  # start, category
+    scenes: deque[tuple[float, int | None]] = field(
+        default_factory=lambda: deque([(0.0, None)], 100)
+    )  # start, category
     dead_air: bool = False
     title: str = ""
 

@@ -17,6 +17,10 @@ REFRESH_S = 1.0
 SMALLEST = (80, 24)  # a smaller terminal shows the top left of this
 
 
+def _segments(line: Line, width: int) -> list[Segment]:
+    return Segment.adjust_line_length([Segment(text, Style.parse(style or "none")) for text, style in line], width)
+
+
 class _Warnings(logging.Handler):
     def __init__(self, board: Board) -> None:
         super().__init__()
@@ -51,6 +55,12 @@ class Dashboard(Sink):
         finally:
             log.handlers = handlers
 
+    def sum_up(self) -> None:
+        """Leave the last picture on the terminal."""
+        width, height = self._console.size
+        for line in draw(self._board, max(width, SMALLEST[0]), max(min(height - 2, 30), SMALLEST[1] - 2), self._zone):
+            self._console.print(Segments([*_segments(line, width), Segment.line()]), end="", crop=False)
+
     def refresh(self) -> None:
         width, height = size = self._console.size
         lines = draw(self._board, max(width, SMALLEST[0]), max(height, SMALLEST[1]), self._zone)
@@ -58,7 +68,6 @@ class Dashboard(Sink):
         segments = []
         for row, line in enumerate(lines):
             if size != self._size or line != self._shown[row]:
-                styled = [Segment(text, Style.parse(style) if style else None) for text, style in line]
-                segments += [Control.move_to(0, row).segment, *Segment.adjust_line_length(styled, width)]
+                segments += [Control.move_to(0, row).segment, *_segments(line, width)]
         self._size, self._shown = size, lines
         self._console.print(Segments(segments), end="", crop=False)

@@ -32,7 +32,9 @@ def _rule(title: str, width: int) -> Line:
 
 
 def _health(stream: Watched, width: int) -> Line:
-    mark, style = ("✕", "bold red") if not stream.online else ("!", "bold yellow") if stream.dead_air else ("●", "green")
+    mark, style = (
+        ("✕", "bold red") if not stream.online else ("!", "bold yellow") if stream.dead_air else ("●", "green")
+    )
     return [(mark + " ", style), (_fit(stream.name, width - 3) + " ", "bold")]
 
 
@@ -66,7 +68,10 @@ def _lane(stream: Watched, effect: str | None, width: int) -> Line:
             text = "".join([_BLOCKS[math.ceil(scores.get(effect, 0) * 8)] for scores in marks])
         else:
             best = [max(scores, key=scores.__getitem__, default="") for scores in marks]
-            initials = [e[0] if e and s[e] >= stream.thresholds[e] else "·" if s else " " for e, s in zip(best, marks, strict=True)]
+            initials = [
+                e[0] if e and s[e] >= stream.thresholds[e] else "·" if s else " "
+                for e, s in zip(best, marks, strict=True)
+            ]
             text = _fit("│" * bool(line and start > 0) + "".join(initials[bool(line and start > 0) :]), end - start)
         line.append((text, _colour(category)))
     return line
@@ -76,7 +81,12 @@ def _detailed(board: Board, stream: Watched, width: int, lanes: int) -> list[Lin
     if not stream.online:
         return [[*_health(stream, 20), (_fit(f"offline: {stream.reason}", width - 20), "red")], *[[]] * (lanes + 1)]
     category, name = board.context(stream)
-    notes = ["DEAD AIR" * stream.dead_air, "very quiet input" * (stream.level_db < QUIET_DB), stream.title, stream.reason]
+    notes = [
+        "DEAD AIR" * stream.dead_air,
+        "very quiet input" * (stream.level_db < QUIET_DB),
+        stream.title,
+        stream.reason,
+    ]
     about = " · ".join([f"{name} for {stream.now_s - stream.scenes[-1][0]:.0f} s", *filter(None, notes)])
     lines = [[*_health(stream, 20), *_level(stream, 12), (_fit(about, width - _LABELS), f"bold {_colour(category)}")]]
     weights = dict(stream.scores)
@@ -89,7 +99,14 @@ def _detailed(board: Board, stream: Watched, width: int, lanes: int) -> list[Lin
         bar = "".join("┃" if n == int(limit) else "━" if n < filled else "·" for n in range(12))
         on = effect in stream.sounding
         label = (f"  {'▶' if on else ' '} {_fit(effect, 12)} ", "bold" if on else "")
-        lines.append([label, (bar + " ", "green" if on else "dim"), *_score(stream, effect), *_lane(stream, effect, width - _LABELS)])
+        lines.append(
+            [
+                label,
+                (bar + " ", "green" if on else "dim"),
+                *_score(stream, effect),
+                *_lane(stream, effect, width - _LABELS),
+            ]
+        )
     scenes: Line = [(_fit("    scenes", _LABELS), "dim")]
     for start, end, id in _scene_runs(stream, width - _LABELS):
         text = f"▏{id} {board.categories.get((board.catalogues[stream.name], id), '')}" if id else ""
@@ -112,7 +129,10 @@ def _brief(board: Board, stream: Watched, width: int) -> Line:
 def _footer(board: Board, width: int, height: int, zone: tzinfo) -> list[Line]:
     left = width * 3 // 5
     recent: list[Line] = [
-        [(f"{datetime.fromtimestamp(at, zone):%H:%M:%S} ", "dim"), (_fit(f"{stream} {text}", left - 10) + " ", "red" * bad)]
+        [
+            (f"{datetime.fromtimestamp(at, zone):%H:%M:%S} ", "dim"),
+            (_fit(f"{stream} {text}", left - 10) + " ", "red" * bad),
+        ]
         for at, stream, text, bad in list(board.recent)[::-1][: height - 1]
     ]
     groups = [group for each in board.groups.values() for group in each][: (height - 2) // 2]
@@ -136,7 +156,9 @@ def draw(board: Board, width: int, height: int, zone: tzinfo) -> list[Line]:
     offline = [stream.name for stream in streams if not stream.online]
     status, lanes = f"  {len(streams) - len(offline)} of {len(streams)} online", min(8, room // len(streams) - 3)
     if lanes >= 2:
-        body = [line for stream in streams for line in [[], *_detailed(board, stream, width, lanes)]] + [[]] * (len(streams) == 1)
+        body = [line for stream in streams for line in [[], *_detailed(board, stream, width, lanes)]] + [[]] * (
+            len(streams) == 1
+        )
     else:
         pages = -(-len(streams) // room)
         page, each = int(time.monotonic() / PAGE_S) % pages, -(-len(streams) // pages)

@@ -79,7 +79,9 @@ class MetricsSink(Sink):
     async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, EOFError, asyncio.LimitOverrunError):
             async with asyncio.timeout(5):
-                found = (await reader.readuntil(b"\r\n\r\n")).startswith((b"GET /metrics ", b"GET /metrics?", b"GET / "))
+                found = (await reader.readuntil(b"\r\n\r\n")).startswith(
+                    (b"GET /metrics ", b"GET /metrics?", b"GET / ")
+                )
                 status, body = (b"200 OK", self._page()) if found else (b"404 Not Found", b"see /metrics\n")
                 writer.write(
                     b"HTTP/1.1 %s\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"

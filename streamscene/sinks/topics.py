@@ -94,7 +94,12 @@ class Topics:
             "activity": sound | {"name": "Activity"},
             "dead_air": {"platform": "binary_sensor", "device_class": "problem", "name": "Dead air"},
             "category": {"platform": "sensor", "name": "Context", "json_attributes_topic": f"{root}/scene"},
-            "level": {"platform": "sensor", "name": "Level", "unit_of_measurement": "dBFS", "state_class": "measurement"},
+            "level": {
+                "platform": "sensor",
+                "name": "Level",
+                "unit_of_measurement": "dBFS",
+                "state_class": "measurement",
+            },
         }
         return msgspec.json.encode(
             {

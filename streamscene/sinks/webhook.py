@@ -3,12 +3,11 @@
 import asyncio
 import logging
 from collections import deque
-from typing import get_args
 
 from streamscene.config import Webhook
 from streamscene.engine import Sound
 from streamscene.errors import InputError, unknown
-from streamscene.events import Event, to_json
+from streamscene.events import TYPES, Event, to_json
 from streamscene.sinks import Batch, Sink
 from streamscene.sources.address import parse_address
 from streamscene.sources.feed import BACKOFF_S
@@ -16,7 +15,6 @@ from streamscene.web import RejectedError, Web, tls_context
 
 log = logging.getLogger("streamscene")
 MAX_QUEUED = 1_000  # when the queue is full, the oldest event is dropped and counted
-TYPES = [kind.__dataclass_fields__["type"].default for kind in get_args(Event)]
 
 
 class WebhookSink(Sink):

@@ -17,7 +17,9 @@ def is_url(text: str) -> bool:
 
 def redacted(text: str) -> str:
     """The text with everything but scheme and host taken out of each address in it."""
-    text = re.sub(r"(?<=:/)/?.*@|[^\s:@]+:[^\s@]+@", lambda found: "/" * found[0].startswith("/"), text, flags=re.DOTALL)
+    text = re.sub(
+        r"(?<=:/)/?.*@|[^\s:@]+:[^\s@]+@", lambda found: "/" * found[0].startswith("/"), text, flags=re.DOTALL
+    )
     return re.sub(r"(\b[a-zA-Z][\w+.-]+://?[^\s/?#'\"]+)[/?#][^\s'\"]*?(?=:? |:?$|['\"])", r"\1", text)
 
 
@@ -57,7 +59,9 @@ def parse_address(text: str, username: str | None = None, password_env: str | No
         rest, username = rest[login.end() :], username or None
     if password_env is not None:
         if password_env not in os.environ:
-            raise StreamsceneError("the variable that `password_env` names is not set; give it a name, not the password")
+            raise StreamsceneError(
+                "the variable that `password_env` names is not set; give it a name, not the password"
+            )
         password = os.environ[password_env]
     try:
         parts = urlsplit(f"{scheme}://{rest}")
@@ -65,6 +69,8 @@ def parse_address(text: str, username: str | None = None, password_env: str | No
     except ValueError:
         host = ""
     if not host or re.search(r"\s", host):
-        raise StreamsceneError(f"a {scheme} address has no valid host and port; write {scheme}://USER:PASSWORD@HOST:PORT/PATH")
+        raise StreamsceneError(
+            f"a {scheme} address has no valid host and port; write {scheme}://USER:PASSWORD@HOST:PORT/PATH"
+        )
     path = quote(parts.path + "?" * bool(parts.query) + parts.query, safe="%/?&=:;@+,$!*'()[]~")
     return Address(scheme, host, port, path, "" if username is None and password else username, password)

@@ -47,7 +47,9 @@ def capture(sounddevice: Any, device: dict[str, Any]) -> None:
     def hand_over(block: Any, _frames: int, _time: object, status: Any) -> None:
         blocks.put_nowait(b"" if status.input_overflow else bytes(block))
 
-    with sounddevice.RawInputStream(rate, int(rate * _BLOCK_S), device["index"], channels, "float32", callback=hand_over):
+    with sounddevice.RawInputStream(
+        rate, int(rate * _BLOCK_S), device["index"], channels, "float32", callback=hand_over
+    ):
         say(rate=rate, channels=channels)
         while block := blocks.get(timeout=5):  # an overflow has no count: only a new connection can measure it
             sys.stdout.buffer.write(block)

@@ -99,7 +99,9 @@ class _Gatherer:
         return [Audio(_samples(frame), frame.sample_rate)] if frame else []
 
 
-def decode(container: InputContainer, block_s: float, tap: Callable[[av.Packet], None] | None = None) -> Iterator[Piece]:
+def decode(
+    container: InputContainer, block_s: float, tap: Callable[[av.Packet], None] | None = None
+) -> Iterator[Piece]:
     """The first audio track in blocks of about `block_s`. `tap` is handed each packet once it is decoded."""
     track, gatherer = audio_track(container), _Gatherer(block_s)
     tick_s, chained = float(track.time_base or 0), container.format.name == "ogg"

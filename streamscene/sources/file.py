@@ -80,4 +80,6 @@ def read_file(
     if not seconds:
         raise InputError("it holds no samples; record or copy it again")
     if seconds < promised_s - 0.5 or (path.is_file() and _is_cut_wav(path)):
-        raise InputError(f"truncated: it ends after {seconds:.1f} s, before its header says; copy it again for the rest")
+        raise InputError(
+            f"truncated: it ends after {seconds:.1f} s, before its header says; copy it again for the rest"
+        )

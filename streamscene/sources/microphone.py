@@ -21,7 +21,9 @@ _SILENT = "the sound system does not answer; check that it is running"
 def _capturing(*name: str) -> Iterator["subprocess.Popen[bytes]"]:
     command = [sys.executable, "-P", str(Path(__file__).with_name("capture.py")), *name]
     quiet = subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, start_new_session=True) as process:
+    with subprocess.Popen(
+        command, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, start_new_session=True
+    ) as process:
         try:
             yield process
         finally:

@@ -56,7 +56,13 @@ class Camera(Source):
 
     def _open(self, **options: str) -> InputContainer:
         timeout = (web.TIMEOUT_S / 2, web.TIMEOUT_S)  # the first counts twice: to connect, then to probe
-        return av.open(self._address.url(login=True), "r", options=self._options | options, timeout=timeout, metadata_errors="replace")
+        return av.open(
+            self._address.url(login=True),
+            "r",
+            options=self._options | options,
+            timeout=timeout,
+            metadata_errors="replace",
+        )
 
     def _connect(self) -> InputContainer:
         """Ask an RTSP camera for its audio alone, and for everything if it will not have that."""

@@ -48,7 +48,9 @@ class Recorder:
             self._retry_at = 0.0
         except (OSError, ValueError, av.FFmpegError) as error:
             if not self._retry_at:
-                log.warning("%s: cannot record to %s: %s", self._stream, self._folder, getattr(error, "strerror", error))
+                log.warning(
+                    "%s: cannot record to %s: %s", self._stream, self._folder, getattr(error, "strerror", error)
+                )
             self._retry_at = now + 60
             self.close()
 
