@@ -66,7 +66,7 @@ def file_events(chain: Chain, path: Path, progress: Callable[[int], None] | None
 
 def file_windows(model: Model, settings: Analysis, path: Path) -> Windows:
     """A file's windows as arrays, for fitting and for study."""
-    chain, kept = Chain(model, settings, str(path), one_scene=True), []
+    chain, kept = Chain(model, settings, str(path), one_scene=True), list[Windows]()
     chain.kept = kept
     try:
         for _ in file_events(chain, path):

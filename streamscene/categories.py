@@ -99,7 +99,7 @@ class Catalogue:
         return kind if kind.merged_into is None else self.public(kind.merged_into)
 
     def nearest(self, mix: Mix, current: int | None = None) -> tuple[int | None, bool]:
-        """The category most like a mix, with a little favour for current and named ones, and whether it is a fair match."""
+        """The category most like a mix, current and named ones being favoured, and whether it is a fair match."""
         if not self.kinds:
             return None, False
         if self._centres is None or not set(self._centres[1]).issuperset(mix):

@@ -164,4 +164,4 @@ class Chain:
 def advance(chains: Sequence[Chain], hops: Sequence[Floats], last: bool = False) -> list[StreamEvent]:
     """Give each chain its next hops (n, 8000), in one call of the model that they share."""
     scored = score(chains[0].model, [chain._memory for chain in chains], hops, last)
-    return [event for chain, *parts in zip(chains, hops, scored, strict=True) for event in chain._take(*parts)]
+    return [event for chain, own, new in zip(chains, hops, scored, strict=True) for event in chain._take(own, new)]

@@ -25,24 +25,20 @@ class CoClustering(NamedTuple):
 
 
 def _xlogx(x: Floats) -> Floats:
-    product: Floats = x * np.log2(np.maximum(x, _TINY * _TINY))
-    return product
+    return x * np.log2(np.maximum(x, _TINY * _TINY))
 
 
 def _scaled_entropy(rows: Floats) -> Floats:
     """Each row's total times its entropy. Merging two rows raises the sum by the information lost."""
-    entropy: Floats = _xlogx(rows.sum(axis=-1)) - _xlogx(rows).sum(axis=-1)
-    return entropy
+    return _xlogx(rows.sum(axis=-1)) - _xlogx(rows).sum(axis=-1)
 
 
 def _normalised(rows: Floats) -> Floats:
-    shares: Floats = rows / np.maximum(rows.sum(axis=-1, keepdims=True), _TINY * _TINY)
-    return shares
+    return rows / np.maximum(rows.sum(axis=-1, keepdims=True), _TINY * _TINY)
 
 
 def _summed(rows: Floats, labels: Labels) -> Floats:
-    totals: Floats = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float64) @ rows
-    return totals
+    return (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float64) @ rows
 
 
 def _compact(labels: Labels) -> Labels:

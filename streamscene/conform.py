@@ -33,8 +33,7 @@ def mono(block: Floats) -> Floats:
     opposed = np.vecdot(channels, channels[loudest]) < -0.5 * np.sqrt(power * power[loudest])
     weights = np.where(opposed, -1.0, 1.0) * (power >= 1e-4 * power[loudest])
     weights *= np.sign(weights[weights.nonzero()[0][0]]) / np.abs(weights).sum()  # the first keeps its sign
-    mixed: Floats = sum(channel * weight for channel, weight in zip(channels, weights.tolist(), strict=True))
-    return mixed
+    return np.einsum("c,cn->n", weights.astype(np.float32), channels)
 
 
 class Conformer:
@@ -105,4 +104,4 @@ class Conformer:
 
 
 def _arrays(frames: list[av.AudioFrame]) -> list[NDArray[np.float32]]:
-    return [np.frombuffer(frame.planes[0], np.float32, frame.samples) for frame in frames]
+    return [np.frombuffer(frame.planes[0], np.float32, frame.samples) for frame in frames]  # type: ignore[call-overload]

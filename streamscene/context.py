@@ -12,7 +12,7 @@ _FOUNDING_S = 8.0  # a running scene must have lasted this long before it can fo
 
 
 def labelled(event: Labelled, kind: Kind | None) -> Labelled:
-    return replace(event, category=kind.id, category_name=kind.name) if kind else event  # type: ignore[return-value]
+    return replace(event, category=kind.id, category_name=kind.name) if kind else event
 
 
 def is_muted(mute: Mapping[str, Sequence[str]], kind: Kind | None, effect: str) -> bool:

@@ -25,13 +25,11 @@ _AROUND = np.arange(CONTEXT_HOPS)
 
 
 def sigmoid(x: Floats) -> Floats:
-    odds: Floats = 1 / (1 + np.exp(-np.minimum(np.maximum(x, -50), 50)))
-    return odds
+    return 1 / (1 + np.exp(-np.minimum(np.maximum(x, -50), 50)))
 
 
 def unit_rows(x: Floats) -> Floats:
-    rows: Floats = x / np.sqrt(np.vecdot(x, x) + 1e-9)[..., None]
-    return rows
+    return x / np.sqrt(np.vecdot(x, x) + 1e-9)[..., None]
 
 
 class Windows(NamedTuple):
@@ -89,8 +87,7 @@ def score(model: Model, memories: Sequence[Memory], hops: Sequence[Floats], last
 
 def taught_logits(model: Model, embeddings: Floats) -> Floats:
     """Each hop's logit (n, taught effects). Rows are multiplied one by one, so blocks cannot change a bit."""
-    logits: Floats = np.matmul(unit_rows(embeddings)[:, None], model.taught_weights)[:, 0] + model.taught_bias
-    return logits
+    return np.matmul(unit_rows(embeddings)[:, None], model.taught_weights)[:, 0] + model.taught_bias
 
 
 def _heard(model: Model, hops: Floats, memory: Memory) -> tuple[Floats, Floats]:

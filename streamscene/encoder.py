@@ -41,8 +41,7 @@ class Encoder:
 
     def mel(self, hops: Floats) -> Floats:
         """The mel magnitudes (n, 48, 64) that the trunk starts from."""
-        bands: Floats = self._trunk.run(["mel"], {"spectra": spectra(hops)})[0]
-        return bands
+        return self._trunk.run(["mel"], {"spectra": spectra(hops)})[0]
 
     def hear(self, hops: Floats) -> Heard:
         """Run the trunk on one or more hops (n, 8000)."""
@@ -55,5 +54,4 @@ class Encoder:
 
     def logits(self, summaries: Floats, levels_db: Floats) -> Floats:
         """Frame logits (n, 2, effects), from each hop's context: summaries (n, 8, 256) and levels (n, 8)."""
-        frames: Floats = self._head.run(["logits"], {"summaries": summaries, "levels_db": levels_db})[0]
-        return frames
+        return self._head.run(["logits"], {"summaries": summaries, "levels_db": levels_db})[0]

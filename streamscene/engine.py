@@ -150,7 +150,7 @@ class Engine:
         streams: Sequence[Stream],
         windows: bool,
         sources: Mapping[str, Source] | None = None,
-        resume: Resume | None = None,
+        resume: Mapping[str, Resume] | None = None,
     ) -> None:
         """`sources` stand in for what the streams of those names would open."""
         self._wake, self._stopping, self._sound = threading.Event(), False, config.clips is not None
@@ -161,7 +161,9 @@ class Engine:
             source = (sources or {}).get(stream.name) or source_for(stream)
             recorder = Recorder(config.record, stream.name, len(config.streams)) if config.record else None
             chain = Chain(model, stream, stream.name, live=True, windows=windows)
-            self._listeners[stream.name] = _Listener(chain, Feed(source, self._wake, recorder), resume)
+            self._listeners[stream.name] = _Listener(
+                chain, Feed(source, self._wake, recorder), (resume or {}).get(stream.name)
+            )
 
     def start(self) -> None:
         for name, listener in self._listeners.items():
@@ -182,11 +184,11 @@ class Engine:
         """The streams that failed for good or never delivered, and why."""
         return {name: listener.failure for name, listener in self._listeners.items() if listener.failure}
 
-    def poll(self) -> list[Output]:
-        """Wait up to a second for audio, and give the events that it settles."""
+    def poll(self, wait_s: float = 1.0) -> list[Output]:
+        """Wait a while for audio, and give the events that it settles."""
         if len(self._listeners) > 4:
             time.sleep(max(0.0, self._polled_at + _GATHER_S - time.monotonic()))
-        self._wake.wait(0.0 if self._stopping else 1.0)
+        self._wake.wait(0.0 if self._stopping else wait_s)
         self._wake.clear()
         self._polled_at, stopping = time.monotonic(), self._stopping
         if stopping:
@@ -202,7 +204,7 @@ class Engine:
             most = max(1, _BATCH_HOPS // len(busy))
             ready = [(one.chain, hops) for one in busy[:_BATCH_HOPS] if (hops := one.next_hops(out, most)) is not None]
             out += [Sound(chain.stream, chain.time_s, hops) for chain, hops in ready if self._sound]
-            out += advance(*zip(*ready, strict=True)) if ready else []
+            out += advance([chain for chain, _ in ready], [hops for _, hops in ready]) if ready else []
         return [item if isinstance(item, Sound) else self._listeners[item.stream].stamped(item) for item in out]
 
     def _stop_sources(self) -> None:

@@ -124,7 +124,7 @@ class History:
         return self._db.execute(query, (catalogue, MAX_CLUSTERED)).fetchall()[::-1]
 
     def recent_scenes(self, since_unix: float, stream: str | None) -> list[tuple[int, str, str, dict[str, float]]]:
-        """Row, stream, catalogue and effects of the scenes that lie mostly after a time, or fill most of the time since."""
+        """Row, stream, catalogue and effects of the scenes that lie mostly after a time, or fill most of it since."""
         query = """SELECT id, stream, catalogue, effects FROM spans
                    WHERE kind = 'scene' AND end > :since AND stream = coalesce(:stream, stream)
                    AND 2 * (end - :since) >= min(end - start, (SELECT max(end) FROM spans) - :since)"""

@@ -29,5 +29,4 @@ class Hmms:
         for t in range(1, observations.shape[1]):
             alpha = np.einsum("nsm,stm->ntm", alpha, self.transitions) * emission[:, t]
         constant = 0.5 * observations.shape[1] * np.log(2 * np.pi * self.variances)
-        total: Floats = np.log(alpha.sum(axis=1)) + best.sum(axis=(1, 2)) - constant
-        return total
+        return np.log(alpha.sum(axis=1)) + best.sum(axis=(1, 2)) - constant

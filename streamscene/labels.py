@@ -57,7 +57,7 @@ def read_labels(path: Path) -> list[Label]:
     except csv.Error as error:
         raise StreamsceneError(f"{path}: not a label file: {error}") from None
     columns: dict[str, int] = {}
-    labels = []
+    labels: list[Label] = []
     for number, row in rows:
         names = [re.sub(r"\s*\(.*\)$", "", cell.lower()) for cell in row]
         named = {key: names.index(name) for key, aliases in _COLUMNS.items() for name in aliases[::-1] if name in names}

@@ -28,5 +28,4 @@ def fit_lda(classes: Iterable[Floats], dimensions: int, smoothing: int = 1, shri
     whitening = np.linalg.inv(np.linalg.cholesky(within)).T
     centres = (np.array(means) - np.mean(means, axis=0)) @ whitening
     directions = np.linalg.svd(centres, full_matrices=False)[2][: min(dimensions, len(means) - 1)]
-    projection: Floats = whitening @ directions.T
-    return projection
+    return whitening @ directions.T

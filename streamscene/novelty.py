@@ -8,15 +8,13 @@ from streamscene.features import Floats
 def novelty(vectors: Floats, projection: Floats | None = None) -> Floats:
     """The distance (n,) of each vector (n, features) from the one before: Euclidean, or after a projection."""
     steps = np.diff(vectors, axis=0, prepend=vectors[:1])
-    distance: Floats = np.linalg.norm(steps if projection is None else steps @ projection, axis=1)
-    return distance
+    return np.linalg.norm(steps if projection is None else steps @ projection, axis=1)
 
 
 def mahalanobis(vectors: Floats) -> Floats:
     """The projection under which `novelty` is the Mahalanobis distance of these vectors."""
     values, directions = np.linalg.eigh(np.cov(vectors, rowvar=False))
-    whitening: Floats = directions / np.sqrt(np.maximum(values, 1e-9 * values.max()))
-    return whitening
+    return directions / np.sqrt(np.maximum(values, 1e-9 * values.max()))
 
 
 def peaks(curve: Floats, threshold: float, spacing: int) -> list[int]:

@@ -105,7 +105,7 @@ def fit_effects(arrays: dict[str, np.ndarray], logits: np.ndarray, truth: np.nda
         effects.likelihood_ratios(Model(with_hmms(arrays, each)), logits) for each in (pairs, [pooled] * len(EFFECTS))
     )
     usual = platt(shared[::5].ravel(), truth[::5].ravel())
-    # One effect's held-out recordings are few, so it is calibrated half to its own truth, half to what all effects show.
+    # One effect's held-out recordings are few, so it is calibrated half to its own truth, half to that of all effects.
     expected = effects.sigmoid(shared * usual[0] + usual[1])
     calibration = []
     for n in range(len(EFFECTS)):

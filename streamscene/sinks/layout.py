@@ -61,7 +61,7 @@ def _scene_runs(stream: Watched, width: int) -> list[tuple[int, int, int | None]
 
 def _lane(stream: Watched, effect: str | None, width: int) -> Line:
     """An effect's scores, or else the best one's initial, for each second and in its scene's colour."""
-    line = []
+    line: Line = []
     for start, end, category in _scene_runs(stream, width):
         marks = [stream.marks.get(second, {}) for second in range(start, end)]
         if effect:

@@ -2,11 +2,9 @@
 
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 
-import av
-
-from streamscene.sources.decode import Piece, length_s
+from streamscene.sources.decode import Piece, Tap, length_s
 
 BLOCK_S = 0.1
 STALL_S = 10.0  # this long without a sample is offline
@@ -22,7 +20,7 @@ class Source:
     def __init__(self) -> None:
         self.stop = threading.Event()
         self.abandoned = False  # set while the present connection is to be given up
-        self.tap: Callable[[av.Packet], None] | None = None
+        self.tap: Tap | None = None
 
     def pieces(self) -> Pieces:
         """Connect and deliver. Raises InputError, in words that hold no secret."""

@@ -15,7 +15,14 @@ MIN_JUMP_S = 0.15  # timestamps may jitter by less than this without any audio b
 MAX_JUMP_S = 60.0  # a longer jump is a clock that was reset
 MAX_FILLED_S = 1.0  # a shorter loss is heard as a dropout; a longer one ends the scene
 MAX_DAMAGED_IN_A_ROW = 500
-_TYPES = {"u8": np.uint8, "s16": np.int16, "s32": np.int32, "s64": np.int64, "flt": np.float32, "dbl": np.float64}
+_TYPES: dict[str, Any] = {
+    "u8": np.uint8,
+    "s16": np.int16,
+    "s32": np.int32,
+    "s64": np.int64,
+    "flt": np.float32,
+    "dbl": np.float64,
+}
 
 
 class Audio(NamedTuple):
@@ -41,6 +48,7 @@ class Titled(NamedTuple):
 
 
 Piece = Audio | Lost | Titled
+Tap = Callable[["av.Packet[Any]"], None]  # is handed each packet once it is decoded
 
 
 def length_s(piece: Piece) -> float:
@@ -61,17 +69,16 @@ def audio_track(container: InputContainer) -> av.AudioStream:
 
 def _samples(frame: av.AudioFrame) -> Floats:
     kind, channels = _TYPES[frame.format.name.removesuffix("p")], frame.layout.nb_channels
-    samples: Any
+    planes: Any = frame.planes
     if frame.format.is_planar:
-        samples = np.stack([np.frombuffer(plane, kind, frame.samples) for plane in frame.planes]).T
+        samples = np.stack([np.frombuffer(plane, kind, frame.samples) for plane in planes]).T
     else:
-        samples = np.frombuffer(frame.planes[0], kind, frame.samples * channels).reshape(-1, channels)
+        samples = np.frombuffer(planes[0], kind, frame.samples * channels).reshape(-1, channels)
     if kind is np.uint8:
         samples = samples / np.float32(128) - 1
     elif kind in (np.int32, np.int64):
         samples = samples.astype(np.float32) / np.iinfo(kind).max
-    result: Floats = samples
-    return result
+    return samples
 
 
 class _Gatherer:
@@ -99,10 +106,8 @@ class _Gatherer:
         return [Audio(_samples(frame), frame.sample_rate)] if frame else []
 
 
-def decode(
-    container: InputContainer, block_s: float, tap: Callable[[av.Packet], None] | None = None
-) -> Iterator[Piece]:
-    """The first audio track in blocks of about `block_s`. `tap` is handed each packet once it is decoded."""
+def decode(container: InputContainer, block_s: float, tap: Tap | None = None) -> Iterator[Piece]:
+    """The first audio track in blocks of about `block_s`."""
     track, gatherer = audio_track(container), _Gatherer(block_s)
     tick_s, chained = float(track.time_base or 0), container.format.name == "ogg"
     due_s: float | None = None  # where the next frame should start

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 import av
+import numpy as np
 from av.container import InputContainer
 
+from streamscene.conform import Conformer
 from streamscene.errors import InputError
-from streamscene.sources.decode import Piece, audio_track, decode, length_s
+from streamscene.features import SAMPLE_RATE_HZ, Floats
+from streamscene.sources.decode import Audio, Piece, Tap, audio_track, decode, length_s
 
 # Content decides the format, so without this a "recording" could be a playlist that opens other files or hosts.
 SEALED = {"protocol_whitelist": "none"}
@@ -32,7 +35,7 @@ def open_file(path: Path, large_packets: bool) -> Iterator[tuple[InputContainer,
         wav = {"max_probe_packets": "1", "probesize": "32"} if head[8:] == b"WAVE" else {}
         wav |= {"max_size": "262144"} if wav and large_packets else {}
         try:
-            container = av.open(file, "r", options=SEALED | wav, buffer_size=65536, metadata_errors="replace")
+            container = av.open(file, "r", options=SEALED | wav, buffer_size=65536)
         except (av.FFmpegError, OSError):
             raise InputError("not audio or video, or cut off before its audio; check that it plays") from None
         with container:
@@ -60,7 +63,7 @@ def read_file(
     path: Path,
     block_s: float = 16.0,
     progress: Callable[[int], None] | None = None,
-    tap: Callable[[av.Packet], None] | None = None,
+    tap: Tap | None = None,
 ) -> Iterator[Piece]:
     """All the audio that a file holds. If some is missing, the InputError comes after what there is.
 
@@ -83,3 +86,17 @@ def read_file(
         raise InputError(
             f"truncated: it ends after {seconds:.1f} s, before its header says; copy it again for the rest"
         )
+
+
+def mono_blocks(path: Path) -> Iterator[Floats]:
+    """A file as the analysis hears it, 16 kHz mono, with silence for what was lost. Its errors name the file."""
+    conformer = Conformer(SAMPLE_RATE_HZ)
+    try:
+        for piece in read_file(path):
+            if isinstance(piece, Audio):
+                yield conformer.push(*piece).reshape(-1)
+            elif lost_s := length_s(piece):
+                yield np.zeros(round(lost_s * SAMPLE_RATE_HZ), np.float32)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    yield conformer.finish()

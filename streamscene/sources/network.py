@@ -56,13 +56,7 @@ class Camera(Source):
 
     def _open(self, **options: str) -> InputContainer:
         timeout = (web.TIMEOUT_S / 2, web.TIMEOUT_S)  # the first counts twice: to connect, then to probe
-        return av.open(
-            self._address.url(login=True),
-            "r",
-            options=self._options | options,
-            timeout=timeout,
-            metadata_errors="replace",
-        )
+        return av.open(self._address.url(login=True), "r", options=self._options | options, timeout=timeout)
 
     def _connect(self) -> InputContainer:
         """Ask an RTSP camera for its audio alone, and for everything if it will not have that."""
@@ -106,7 +100,7 @@ class _Reader:
             rate, _, channels = raw.partition(":")
             options |= {"sample_rate": rate, "ch_layout": f"{channels or 1}c"}
         try:
-            with av.open(self, "r", "s16le" if raw else None, options, metadata_errors="replace") as container:
+            with av.open(self, "r", "s16le" if raw else None, options) as container:
                 yield from decode(container, BLOCK_S, self._source.tap)
         except av.FFmpegError as error:
             self.failure = self.failure or _reason(error)

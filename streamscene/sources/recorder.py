@@ -4,6 +4,7 @@ import logging
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import OutputContainer
@@ -30,7 +31,7 @@ class Recorder:
         self._last = -1
         self._check_at = self._retry_at = 0.0
 
-    def write(self, packet: av.Packet) -> None:
+    def write(self, packet: "av.Packet[Any]") -> None:
         now = time.time()
         if now < self._retry_at or packet.dts is None:
             return
@@ -54,7 +55,8 @@ class Recorder:
             self._retry_at = now + 60
             self.close()
 
-    def _open(self, packet: av.Packet, now: float) -> OutputContainer:
+    def _open(self, packet: "av.Packet[Any]", now: float) -> OutputContainer:
+        assert packet.stream is not None
         format, suffix = _CONTAINERS.get(packet.stream.codec_context.name, _ANY_CODEC)
         path = timed_path(self._folder, self._stream, now, f".programme.{suffix}")
         self._output = av.open(f"file:{path}", "w", format, container_options={"flush_packets": "1", "write_xing": "0"})

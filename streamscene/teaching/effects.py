@@ -14,7 +14,7 @@ from streamscene.errors import unknown
 from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ, Floats
 from streamscene.model import COUNTER, Model
 from streamscene.synth import coloured_noise
-from streamscene.teaching.examples import BACKGROUND, Example, loud_windows
+from streamscene.teaching.examples import BACKGROUND, Example, Flags, loud_windows
 
 FOLDS = 5
 OWN = "my_"  # put before a name that a built-in effect has
@@ -39,10 +39,10 @@ class Finding(NamedTuple):
     missed: list[str]
 
 
-def _variants(samples: Floats, count: int, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
+def _variants(samples: Floats, count: int, rng: np.random.Generator) -> Iterator[tuple[Floats, Flags]]:
     """Hops of the example, and which windows hold it: as it is, then shifted, at other speeds and in noise."""
     for n in range(count):
-        speed, lead = (2 ** rng.uniform(-0.06, 0.06), rng.integers(HOP_SAMPLES)) if n else (1.0, 0)
+        speed, lead = (2 ** rng.uniform(-0.06, 0.06), int(rng.integers(HOP_SAMPLES))) if n else (1.0, 0)
         moved = np.interp(np.arange(0, len(samples), speed), np.arange(len(samples)), samples)
         size = max(2, -(-(lead + len(moved)) // HOP_SAMPLES)) * HOP_SAMPLES
         hops = np.pad(moved, (lead, size - lead - len(moved))).reshape(-1, HOP_SAMPLES)
@@ -130,7 +130,7 @@ def _row_weights(name: str, own: Floats, sizes: Floats, bank: int) -> Floats:
     return np.concatenate([np.repeat(each / sizes, sizes.astype(int)), np.full(bank, NEGATIVE_WEIGHT / bank)])
 
 
-def _finding(model: Model, name: str, fired: Floats, examples: Sequence[Example]) -> Finding:
+def _finding(model: Model, name: str, fired: Flags, examples: Sequence[Example]) -> Finding:
     mine = [(example, hit) for example, hit in zip(examples, fired, strict=True) if example.name == name]
     confused = Counter(e.name for e, hit in zip(examples, fired, strict=True) if hit and e.name != name)
     hits, heard = sum(hit for _, hit in mine), Counter[str]()

@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from streamscene.conform import Conformer
-from streamscene.errors import InputError, StreamsceneError
+from streamscene.errors import StreamsceneError
 from streamscene.features import HOP_S, SAMPLE_RATE_HZ, Floats, level_db
 from streamscene.labels import Label, labels_of
 from streamscene.model import COUNTER
-from streamscene.sources.decode import Audio, Lost
-from streamscene.sources.file import read_file
+from streamscene.sources.file import mono_blocks
 from streamscene.sources.folder import walk
 
+Flags = NDArray[np.bool_]
 BACKGROUND = "background"  # the name of sound that is none of the effects
 MAX_EFFECTS = 50
 MAX_EXAMPLES = 2000
@@ -36,24 +36,11 @@ def effect_name(text: str) -> str:
     return "_".join(re.findall(r"\w+", unicodedata.normalize("NFC", text).lower()))[:60]
 
 
-def _blocks(path: Path) -> Iterator[Floats]:
-    conformer = Conformer(SAMPLE_RATE_HZ)
-    try:
-        for piece in read_file(path):
-            if isinstance(piece, Audio):
-                yield conformer.push(*piece).reshape(-1)
-            elif isinstance(piece, Lost) and not piece.filled:
-                yield np.zeros(round(piece.seconds * SAMPLE_RATE_HZ), np.float32)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    yield conformer.finish()
-
-
 def _loudest(path: Path) -> Floats:
     """The whole of a short recording; of a long one, its loudest stretch."""
     most, size = int(MAX_EXAMPLE_S * SAMPLE_RATE_HZ), int(HOP_S * SAMPLE_RATE_HZ)
     best = recent = np.empty(0, np.float32)
-    for block in _blocks(path):
+    for block in mono_blocks(path):
         recent = np.concatenate([recent[-most:], block])
         for start in range(0, max(1, len(recent) - most + 1), 8 * size):
             if (some := recent[start : start + most]) @ some >= best @ best:
@@ -78,7 +65,7 @@ def _labelled(path: Path, labels: Sequence[Label], folder_name: str) -> Iterator
     pieces: list[list[Floats]] = [[] for _ in labels]
     edges = [(int(a * SAMPLE_RATE_HZ), int(min(b, a + MAX_EXAMPLE_S) * SAMPLE_RATE_HZ)) for a, b, *_ in labels]
     at = 0
-    for block in _blocks(path):
+    for block in mono_blocks(path):
         for (start, end), own in zip(edges, pieces, strict=True):
             if start < at + len(block) and end > at:
                 own.append(block[max(0, start - at) : end - at].copy())
@@ -126,9 +113,8 @@ def _check_count(count: int) -> None:
         raise StreamsceneError(f"there are over {MAX_EXAMPLES} examples; a few dozen of each effect are plenty")
 
 
-def loud_windows(hops: Floats, within_db: float = 12.0) -> Floats:
+def loud_windows(hops: Floats, within_db: float = 12.0) -> Flags:
     """Which windows of an example's hops hold the sound, and not only the pause round it."""
     levels = level_db(hops)
     either = np.maximum(levels[:-1], levels[1:])
-    loud: Floats = either >= either.max() - within_db
-    return loud
+    return either >= either.max() - within_db

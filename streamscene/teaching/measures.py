@@ -49,7 +49,7 @@ def effect_counts(said: Sequence[Stretch], labels: Sequence[Stretch]) -> Counter
     hits = matched([start_s for start_s, _ in said], [(a - EARLY_S, b + LATE_S) for a, b in true])
     ours_s, true_s, either_s = (sum(b - a for a, b in joined(each, 0)) for each in (said, labels, [*said, *labels]))
     seconds = {"hit_s": ours_s + true_s - either_s, "said_s": ours_s, "true_s": true_s}
-    return Counter({"hits": hits, "said": len(said), "true": len(true), **seconds})  # type: ignore[arg-type]
+    return Counter({"hits": hits, "said": len(said), "true": len(true), **seconds})
 
 
 def boundary_counts(scenes: Sequence[Scene], labels: Sequence[Label], slack_s: float) -> Counter[str]:
