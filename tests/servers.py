@@ -138,6 +138,7 @@ class Icecast(Server):
         owner = "<security><changeowner><user>nobody</user><group>nogroup</group></changeowner></security>"
         settings = f"""<icecast><hostname>localhost</hostname>{owner * (os.getuid() == 0)}
             <authentication><source-password>s</source-password></authentication>
+            <mount type="default"><charset>UTF-8</charset></mount>
             <listen-socket><port>{self.port}</port><bind-address>127.0.0.1</bind-address></listen-socket>
             <paths><logdir>{self.folder}</logdir><webroot>/usr/share/icecast2/web</webroot>
             <adminroot>/usr/share/icecast2/admin</adminroot></paths></icecast>"""

@@ -1,5 +1,6 @@
 """The dashboard, in a real terminal."""
 
+import re
 import shlex
 import subprocess
 
@@ -35,7 +36,7 @@ def test_it_shows_why_nothing_fired_and_names_stay_text(terminal, tmp_path):
     tape = wav(tmp_path / "[red]a\x1b[2J.wav", programme("S", 200))
     screen, press = terminal(tape, "--ignore", "siren", env="NO_COLOR=1")
     showing(screen, "● [red]a [2J", "/off", " dB ", "1 of 1 online", "categories")
-    assert "\x1b[3" not in screen("-e")
+    assert not re.search(r"\x1b\[[39][0-8]", screen("-e"))
     press("C-c")
     showing(screen, "exit 0")
 

@@ -8,7 +8,6 @@ is the tuning one trained on, takes them over.
 """
 
 import argparse
-import json
 from pathlib import Path
 
 import numpy as np
@@ -22,13 +21,13 @@ from streamscene.model import FORMAT_VERSION, Model
 from streamscene.teaching.scenes import fit_projection
 from training import export
 from training.mixtures import HOPS, Mixer
+from training.survey import with_settings
 from training.train_encoder import mixer
 from training.vocabulary import EFFECTS
 
 STATES = 3
 MIN_POSITIVES = 300  # windows; an effect with fewer takes the HMMs fitted to all effects together
 BANK = 3000
-SETTINGS = Path(__file__).with_name("effects.json")
 # profile: the composed streams that teach it what a change is
 STREAMS = {"home": "home", "broadcast": "radio", "film": "film", "paper": "radio"}
 
@@ -123,17 +122,6 @@ def fit_effects(arrays: dict[str, np.ndarray], logits: np.ndarray, truth: np.nda
         np.full(2, 8.0),
     ]
     return with_hmms(arrays, [*pairs, even]) | {"calibration": np.array([*calibration, [1.0, 0.0]]).T}
-
-
-def with_settings(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Add each effect's threshold, whether it is on by default, and its measured recall and false alarms."""
-    chosen = json.loads(SETTINGS.read_text()) if SETTINGS.exists() else {}
-    rows = [chosen.get(effect, {}) for effect in arrays["effects"]]
-    return arrays | {
-        "thresholds": np.array([row.get("threshold", 0.5) for row in rows]),
-        "enabled": np.array([row.get("enabled", True) for row in rows]),
-        "figures": np.array([[row.get("recall"), row.get("false_per_hour")] for row in rows], float),
-    }
 
 
 def main() -> None:

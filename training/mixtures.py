@@ -10,7 +10,7 @@ from streamscene.encoder import FRAMES_PER_HOP
 from streamscene.features import HOP_SAMPLES, level_db
 from training.network import log_mel, mel
 from training.recordings import TICK, Recording
-from training.vocabulary import EFFECTS, INDEX, STEADY
+from training.vocabulary import EFFECTS, INDEX, STEADY, SUDDEN
 
 HOPS = 10
 SAMPLES = HOPS * HOP_SAMPLES
@@ -78,6 +78,10 @@ class Mixer:
         first = rng.integers(max(1, count - (wanted if whole else 40))) if whole or rng.random() < 0.5 else 0
         if not recording.label and label:  # a mined sound: start just before some part of it
             first = max(0, rng.choice(np.flatnonzero(recording.targets[:, INDEX[label]] == 1)) - rng.integers(5, 30))
+        elif label in SUDDEN and rng.random() < 0.25:  # a single bark or shot, cut short
+            power = np.square(recording.samples.reshape(-1, TICK)).mean(1)
+            rises = np.maximum(np.diff(power, prepend=0), 0) ** 2
+            first, wanted = max(0, rng.choice(count, p=rises / rises.sum()) - 1), rng.integers(5, 16)
         ticks = np.arange(first, first + wanted) % count if whole else np.arange(first, min(count, first + wanted))
         spectrum = fft.rfft(recording.samples.reshape(-1, TICK)[ticks].ravel(), length)
         spectrum = np.pad(spectrum[: len(HERTZ)], (0, max(0, len(HERTZ) - len(spectrum))))
@@ -146,6 +150,7 @@ class Mixer:
         targets[:, :, INDEX["noise"]][share_db[:, :, 0] < -6] = 0
         by_frame = targets.reshape(len(plan), HOPS * FRAMES_PER_HOP, -1, len(EFFECTS))
         truth = np.where((by_frame == 1).any((0, 2)), 1, by_frame.sum((0, 2)))
+        truth[~(truth == 1).any(1), INDEX["noise"]] = np.nan  # the microphone's own hiss may be all that is there
         samples = np.roll(tracks.sum(0).ravel(), rng.integers(-400, 400))
         return samples / (samples.std() + 1e-9), truth.astype(np.float32)
 

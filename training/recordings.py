@@ -129,7 +129,7 @@ def load(shared: Path, extras: list[Path], teacher: Teacher) -> tuple[list[Recor
                 recordings.append(recording(teacher, samples, row, origin, fold))
     rng = np.random.default_rng(0)
     for label, make in MAKERS.items():
-        for n in range(200):
+        for n in range(20 if label == "noise" else 200):
             row = {"label": label, "group": f"synthetic-{n % 4}"}
             recordings.append(recording(teacher, make(rng).astype(np.float32), row, "synthetic", 0))
     return recordings, rooms

@@ -1,4 +1,4 @@
-"""Random smoke alarms, the beeps that are mistaken for them, and doorbells."""
+"""Random smoke alarms, the beeps that are mistaken for them, doorbells, and room tone."""
 
 import numpy as np
 
@@ -38,4 +38,9 @@ def doorbell(rng: np.random.Generator) -> np.ndarray:
     return synth.placed(len(notes) * gap_s + 2, notes)
 
 
-MAKERS = {"smoke_alarm": smoke_alarm, "alarm": alarm_clock, "beep": appliance, "doorbell": doorbell}
+def room_tone(rng: np.random.Generator) -> np.ndarray:
+    hum = synth.tone(np.full(96_000, rng.choice([50.0, 60.0])), rng.uniform(0, 1, 6) ** 3)
+    return synth.coloured_noise(6, rng.uniform(0, 2.2), rng) + rng.choice([0, 0, 0.5, 3]) * hum
+
+
+MAKERS = {"noise": room_tone, "smoke_alarm": smoke_alarm, "alarm": alarm_clock, "beep": appliance, "doorbell": doorbell}

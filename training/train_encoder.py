@@ -45,19 +45,23 @@ class Batches(torch.utils.data.IterableDataset):
 
 
 def losses(encoder: Encoder, teacher: Teacher, batch: list[Tensor]) -> Tensor:
-    """Against the labels, the teacher's 521 scores and the teacher's embedding."""
+    """Against the labels' frames and peaks, the teacher's 521 scores and the teacher's embedding."""
     patches, levels_db, targets, taught = batch
     with torch.autocast("cpu", torch.bfloat16):
         embeddings = encoder.trunk(patches.flatten(0, 1)).float()
     logits = encoder.frames(embeddings.reshape(BATCH, HOPS, -1), levels_db.float())
     known, truth = ~targets.isnan(), targets.nan_to_num()
     labels = functional.binary_cross_entropy_with_logits(logits, truth * 0.98, known * (1 + truth), reduction="sum")
+    # Frames alone favour long sounds, so each effect's peak is judged too: where it sounds, and where it does not.
+    inside, outside = (logits.masked_fill(targets != value, -30).amax(1) for value in (1, 0))
+    missed = functional.binary_cross_entropy_with_logits(inside, torch.full_like(inside, 0.98), reduction="none")
+    peaks = (2 * missed * truth.amax(1) + functional.softplus(outside) * (1 - truth.amax(1))).sum() / BATCH
     seconds = embeddings.reshape(len(taught), 2, -1).mean(1)
     soft = ((taught @ teacher.weight.T + teacher.bias) / 1.5).sigmoid()
     scores = functional.binary_cross_entropy_with_logits(encoder.classifier(seconds) / 1.5, soft, reduction="sum")
     scores = scores - functional.binary_cross_entropy(soft, soft, reduction="sum")
     distance = (seconds - taught[:, encoder.taught_dimensions]).square().mean()
-    return torch.stack([labels / targets[..., 0].numel(), scores / len(taught), distance])
+    return torch.stack([labels / targets[..., 0].numel(), peaks, scores / len(taught), distance])
 
 
 def train(encoder: Encoder, teacher: Teacher, batches: Iterator[list[Tensor]], args: argparse.Namespace) -> None:
@@ -71,8 +75,8 @@ def train(encoder: Encoder, teacher: Teacher, batches: Iterator[list[Tensor]], a
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: args.rate * min(n / 100, 1.02 - n / args.steps))
-    average, weights = copy.deepcopy(encoder), torch.tensor([1.0, args.distil, 10 * args.distil])
-    total, began = torch.zeros(3), time.monotonic()
+    average, weights = copy.deepcopy(encoder), torch.tensor([1.0, 0.4, args.distil, 10 * args.distil])
+    total, began = torch.zeros(4), time.monotonic()
     for step in range(1, args.steps + 1):
         parts = losses(encoder.train(), teacher, next(batches))
         optimiser.zero_grad()

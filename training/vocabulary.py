@@ -77,11 +77,12 @@ AMBIENCE = {
     "fire": "fire", "street": "traffic", "train": "train",
 }  # fmt: skip
 
-# Effects that lie unlabelled behind other sounds, and those that go on for long.
+# Effects that lie unlabelled behind other sounds, those that go on for long, and those that may be over at once.
 STEADY = [
     "rain", "wind", "sea_waves", "fire", "crickets", "traffic", "engine", "train", "washing_machine", "vacuum",
     "frying",
 ]  # fmt: skip
+SUDDEN = ["dog", "gunshot", "door_knock", "cough", "glass_break", "car_horn", "sneeze"]
 BACKGROUND = [*STEADY, "birds", "water", "dishes", "footsteps"]
 
 # A recording of the first says nothing about the others.

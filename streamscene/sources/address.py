@@ -17,9 +17,7 @@ def is_url(text: str) -> bool:
 
 def redacted(text: str) -> str:
     """The text with everything but scheme and host taken out of each address in it."""
-    text = re.sub(
-        r"(?<=:/)/?.*@|[^\s:@]+:[^\s@]+@", lambda found: "/" * found[0].startswith("/"), text, flags=re.DOTALL
-    )
+    text = re.sub(r"(?s)(?:(:/+).*|(?<!\S)[^\s:@/]+:(?!/)\S+)@", lambda found: found[1] or "", text)
     return re.sub(r"(\b[a-zA-Z][\w+.-]+://?[^\s/?#'\"]+)[/?#][^\s'\"]*?(?=:? |:?$|['\"])", r"\1", text)
 
 
