@@ -16,7 +16,8 @@ Mix = Mapping[str, float]  # effect: mean confidence
 Clustering = tuple[Labels, tuple[tuple[str, ...], ...]]  # each scene's label, and the effect groups
 _NEW_AT = 1.3  # times the profile's distinct_bits: one scene strays further than a category's mean does
 _STICKINESS_BITS = 0.05
-_OTHER = ""  # the column that keeps a row from being empty; no effect has this name
+_OTHER = "other"  # the column for what no effect accounts for; it also keeps a row from being empty
+_SOMETHING = 0.5  # in a mix that sums to less, the faint scores must not pass for what it is made of
 
 
 @dataclass
@@ -46,8 +47,9 @@ def weighted_table(
     table[rows, [column[effect] for mix in mixes for effect in mix]] = [
         value for mix in mixes for value in mix.values()
     ]
+    table[:, column[_OTHER]] = np.maximum(_SOMETHING - table.sum(axis=1), 1e-3)
     table *= [profile.weights.get(name, profile.other_weight) for name in names]
-    table[:, column[_OTHER]] = 1e-4
+    table[:, column[_OTHER]] += 1e-4
     return table, names
 
 
@@ -254,14 +256,14 @@ class Catalogue:
     def _shares(self) -> dict[int, dict[str, float]]:
         table, names = weighted_table([kind.effects for kind in self.kinds.values()], self.profile)
         rows = (table / table.sum(axis=1, keepdims=True)).tolist()
-        return {id: dict(zip(names[:-1], row, strict=False)) for id, row in zip(self.kinds, rows, strict=True)}
+        return {id: dict(zip(names, row, strict=True)) for id, row in zip(self.kinds, rows, strict=True)}
 
     def _name_for(self, kind: Kind, shares: Mapping[int, Mix]) -> str:
         """Its one or two strong effects, those that other categories lack counting for more."""
         own = shares[kind.id]
         marks = {e: v * (v / sum(other[e] for other in shares.values())) ** 0.5 for e, v in own.items() if v > 0}
-        ranked = sorted(marks, key=lambda effect: -marks[effect]) or list(kind.effects) or ["quiet"]
-        name = " + ".join([ranked[0], *(e for e in ranked[1:2] if own.get(e, 0) >= 0.15)])
+        ranked = sorted(marks, key=lambda effect: -marks[effect])
+        name = " + ".join([ranked[0], *(e for e in ranked[1:2] if own[e] >= 0.15 and e != _OTHER)])
         return f"{name} #{kind.id}" if any(k.name == name and k is not kind for k in self.kinds.values()) else name
 
     def _add(self, effects: dict[str, float]) -> Kind:

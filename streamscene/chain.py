@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 
 from streamscene.config import Analysis, load_profile
 from streamscene.conform import Conformer
+from streamscene.edges import Edges
 from streamscene.effects import EffectTracker, Memory, Windows, score
 from streamscene.errors import unknown
 from streamscene.events import Gap, Scene, StreamEvent, Window
 from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, WINDOW_S, Floats, spectral_features
 from streamscene.levels import LevelTracker
 from streamscene.model import GENERAL_EFFECTS, Model
-from streamscene.scenes import SceneTracker, scene_features, segmenter_for
+from streamscene.scenes import SceneTracker, projected, scene_features, segmenter_for
 
 BATCH_HOPS = 128  # bounds the memory of a push of any size
 _VETO_FROM = 0.15  # low, since a counter-example must be held back in every window, its edges too
@@ -57,7 +58,7 @@ class Chain:
         self.model, self.stream, self._settings = model, stream, settings
         self._live, self._emit_windows, self._one_scene = live, windows, one_scene
         self._profile = load_profile(settings.profile)
-        self._projection = model.projection(self._profile.projection)
+        model.projection(self._profile.projection)  # refuses a model that lacks it, before any audio
         self._thresholds = thresholds_for(model, settings)
         self._reported = np.isfinite(self._thresholds).astype(np.float64)
         self._conformer = Conformer(sample_rate_hz)
@@ -73,6 +74,8 @@ class Chain:
         self._spectral: Floats = np.empty((0, 4))
         self._effects = EffectTracker(self.stream, self.model.effects, self._thresholds, start_s)
         segmenter = None if self._one_scene else segmenter_for(self._profile, self._settings.scene_length)
+        edges = self.model.arrays.get(f"edges_{self._profile.projection}")
+        self._edges = Edges(edges) if segmenter and edges is not None else None
         self._scenes = SceneTracker(self.stream, self.model.effects, segmenter, start_s, self._live)
         self._levels = self._levels.resumed(start_s)
 
@@ -124,7 +127,8 @@ class Chain:
             features = scene_features(self.model, windows)
         if self.kept is not None:
             self.kept.append(windows._replace(features=features))
-        vectors = np.matmul(features[:, None], self._projection)[:, 0]  # row by row, so blocks cannot change a bit
+        vectors = projected(self.model, self._profile, features)
+        discounts = self._edges.discounts(vectors, windows) if self._edges else None
         believed = windows.confidence * self._reported
         for effect, counter in self.model.vetoes:
             believed[:, effect] *= windows.confidence[:, counter] < _VETO_FROM
@@ -132,7 +136,7 @@ class Chain:
             *(self._window_events(windows, believed) if self._emit_windows else ()),
             *self._effects.push(believed),
             *self._levels.push(windows.level_db),
-            *self._scenes.push(self._shares(believed), vectors),
+            *self._scenes.push(self._shares(believed), vectors, discounts),
         ]
         self._windows += count
         decided.sort(key=itemgetter(0))

@@ -46,19 +46,16 @@ class Model:
             for n, name in enumerate(self.effects)
             if name.startswith(COUNTER)
         ]
-        self._projections: dict[str, Floats] = {}
 
     @cached_property
     def encoder(self) -> Encoder:
         return Encoder(self.arrays["trunk"].tobytes(), self.arrays["head"].tobytes())
 
     def projection(self, name: str) -> Floats:
-        """The LDA (features, dimensions) of a profile."""
-        if name not in self._projections:
-            if f"lda_{name}" not in self.arrays:
-                raise StreamsceneError(f"the model has no projection {name!r}; fit one with `streamscene fit-scenes`")
-            self._projections[name] = self.arrays[f"lda_{name}"]
-        return self._projections[name]
+        """The LDA (features + 1, dimensions) of a profile. Its last row is an offset."""
+        if f"lda_{name}" not in self.arrays:
+            raise StreamsceneError(f"the model has no projection {name!r}; fit one with `streamscene fit-scenes`")
+        return self.arrays[f"lda_{name}"]
 
     def save(self, path: Path) -> None:
         with replacing(path) as part, part.open("wb") as file:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamscene.config import Profile
-from streamscene.effects import Windows
+from streamscene.effects import Windows, unit_rows
 from streamscene.events import Context, Scene
 from streamscene.features import HOP_S, Floats
 from streamscene.model import Model
@@ -22,6 +22,13 @@ def scene_features(model: Model, windows: Windows) -> Floats:
     """What LDA starts from (n, features): embedding, quiet-moment spectrum, and the built-in effects' scores."""
     scores = np.sqrt(windows.confidence[:, : model.built_in], dtype=np.float32)
     return np.concatenate([windows.features, scores], axis=1)
+
+
+def projected(model: Model, profile: Profile, features: Floats) -> Floats:
+    """LDA's vectors. The encoder's keep only their direction, so no loud or rare sound outweighs a change of place."""
+    projection = model.projection(profile.projection)
+    vectors = np.matmul(features[:, None], projection[:-1])[:, 0] + projection[-1]  # row by row: blocks change no bit
+    return unit_rows(vectors) if profile.features == "encoder" else vectors
 
 
 def segmenter_for(profile: Profile, scene_length: float = 1.0) -> Segmenter:
@@ -53,8 +60,9 @@ class SceneTracker:
         self._stream, self._effects, self._segmenter, self._start_s = stream, effects, segmenter, start_s
         self._context = context
         self._block, self._delay = (segmenter.block, segmenter.delay) if segmenter else (4, 0)
-        self._rows: Floats | None = None  # shares and then vectors, of windows from self._first on
+        self._rows: Floats | None = None  # shares, vector and discount of the windows from self._first on
         self._first = self._decided = 0
+        self._discounted = False
         self._begin(0)
 
     def _begin(self, window: int) -> None:
@@ -62,9 +70,11 @@ class SceneTracker:
         self._members: list[Floats] = []
         self._stride = 1
 
-    def push(self, shares: Floats, vectors: Floats) -> list[tuple[int, Scene | Context]]:
+    def push(self, shares: Floats, vectors: Floats, discounts: Floats | None) -> list[tuple[int, Scene | Context]]:
         """Events, each with the window that decided it, for effects' shares and LDA's vectors (n, ...)."""
-        rows = np.concatenate([shares, vectors], axis=1)
+        self._discounted = discounts is not None
+        last = np.zeros((len(shares), 1)) if discounts is None else discounts[:, None]
+        rows = np.concatenate([shares, vectors, last], axis=1)
         self._rows = rows if self._rows is None else np.concatenate([self._rows, rows])
         events: list[tuple[int, Scene | Context]] = []
         while self._decided + self._block <= self._first + len(self._rows):
@@ -87,9 +97,10 @@ class SceneTracker:
         return self._rows[start - self._first : end - self._first]
 
     def _decide(self, count: int, final: bool = False) -> list[Scene]:
-        vectors = self._between(self._decided, self._decided + count)[:, len(self._effects) :].copy()
+        rows = self._between(self._decided, self._decided + count)
+        vectors, discounts = rows[:, len(self._effects) : -1].copy(), rows[:, -1] if self._discounted else None
         self._decided += count
-        boundaries = self._segmenter.push(vectors, final) if self._segmenter else []
+        boundaries = self._segmenter.push(vectors, final, discounts) if self._segmenter else []
         return [self._close(boundary, self._time_s(boundary)) for boundary in boundaries]
 
     def _absorb(self, end: int) -> None:
@@ -98,7 +109,7 @@ class SceneTracker:
         rows = self._between(self._first, end)
         self._sum += rows[:, : len(self._effects)].sum(axis=0)
         skip = (self._scene_start - self._first) % self._stride
-        self._members.append(rows[skip :: self._stride, len(self._effects) :].astype(np.float32))
+        self._members.append(rows[skip :: self._stride, len(self._effects) : -1].astype(np.float32))
         if sum(map(len, self._members)) > MAX_MEMBERS:
             self._members, self._stride = [np.concatenate(self._members)[::2].copy()], 2 * self._stride
         self._rows, self._first = self._rows[len(rows) :], end

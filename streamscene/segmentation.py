@@ -11,11 +11,12 @@ import numpy as np
 from streamscene.features import Floats
 
 Path = tuple[int, ...]  # boundaries, oldest first: each is the index of a plateau's first vector
+DISCOUNT_LAG = 7  # evidence for a boundary needs some of what follows it, so it comes this many vectors late
 
 
 class Search(Protocol):
-    def extend(self, block: Floats) -> None:
-        """Take the next vectors (n, dimensions)."""
+    def extend(self, block: Floats, discounts: Floats | None = None) -> None:
+        """Take the next vectors (n, dimensions), and the share off the cost of a move DISCOUNT_LAG before each."""
 
     def path(self, final: bool = False) -> Path:
         """The latest boundaries on the cheapest path. `final` says that no more vectors will come."""
@@ -53,7 +54,8 @@ class StateSearch:
     def cost(self) -> float:
         return float(self._costs.min())
 
-    def extend(self, block: Floats) -> None:
+    def extend(self, block: Floats, discounts: Floats | None = None) -> None:
+        """The paper's costs have no discounts."""
         for vector in block.astype(np.float64):
             self._states = np.vstack([self._states.reshape(-1, len(vector)), vector])
             self._moves = np.pad(self._moves, (0, 1), constant_values=np.inf)
@@ -110,10 +112,13 @@ class MeanSearch:
         self._leading: Path = ()  # the best whose last plateau may yet grow long enough
         self._seen = 0
 
-    def extend(self, block: Floats) -> None:
+    def extend(self, block: Floats, discounts: Floats | None = None) -> None:
         if self._sums is None:
             self._sums, self._origin = np.zeros((1, block.shape[1])), block[0].astype(np.float64)
         for at in range(0, len(block), self._shortest):
+            for n, discount in enumerate([] if discounts is None else discounts[at : at + self._shortest].tolist()):
+                if n < DISCOUNT_LAG < self._seen + n:  # the latest starts are the last candidates, in order
+                    self._costs[n - DISCOUNT_LAG - 1] -= discount * self._move_cost
             self._step(self._sums, np.cumsum(block[at : at + self._shortest] - self._origin, axis=0))
 
     def _step(self, sums: Floats, added: Floats) -> None:
@@ -156,10 +161,10 @@ class Segmenter:
         self._settled = 0  # the search's boundaries up to here have been dealt with
         self.tentative = 0  # where the running plateau seems to start, announced or not
 
-    def push(self, block: Floats, final: bool = False) -> list[int]:
+    def push(self, block: Floats, final: bool = False, discounts: Floats | None = None) -> list[int]:
         """The boundaries that are final after one more block, which may be short only if it is the last."""
         if len(block):
-            self._search.extend(block)
+            self._search.extend(block, discounts)
             self._seen += len(block)
             self._recent.append(block)
             if len(self._recent) > (self.delay + 2 * self._fade) // self.block + 2:

@@ -53,7 +53,7 @@ class Server:
 
 def certificate(folder):
     cert, key = folder / "cert.pem", folder / "key.pem"
-    options = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost".split()
+    options = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
     subprocess.run([program("openssl"), *options, "-out", cert, "-keyout", key], check=True, capture_output=True)
     key.chmod(0o644)
     return cert, key
@@ -196,7 +196,7 @@ class Pulse(Server):
 
     def start(self):
         (self.folder / "s").unlink(missing_ok=True)
-        options = "-n --daemonize=no --exit-idle-time=-1 --use-pid-file=no --disable-shm=yes".split()
+        options = ["-n", "--daemonize=no", "--exit-idle-time=-1", "--use-pid-file=no", "--disable-shm=yes"]
         modules = [f"module-native-protocol-unix socket={self.folder}/s", "module-null-sink sink_name=mic norewinds=1"]
         self.process = start(self.stack, program("pulseaudio"), *options, *(f"-L{m}" for m in modules), env=self.env)
         until((self.folder / "s").exists)

@@ -20,6 +20,7 @@ from streamscene.config import load_config
 from streamscene.model import FORMAT_VERSION, Model
 from streamscene.teaching.scenes import fit_projection
 from training import export
+from training.edges import fit_edges
 from training.mixtures import HOPS, Mixer
 from training.survey import with_settings
 from training.train_encoder import mixer
@@ -147,7 +148,8 @@ def main() -> None:
     model = Model(with_settings(fitted))
     for profile, streams in STREAMS.items():
         model = fit_projection(model, load_config(profile=profile), sorted(args.streams.glob(f"*/{streams}/*.wav")))
-    model.save(args.out)
+    radio = sorted(args.streams.glob("*/radio/*.wav"))
+    fit_edges(model, load_config(profile="broadcast"), radio).save(args.out)
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def _fit(x: Floats, truth: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 def _built_in_names(model: Model, examples: Sequence[Example]) -> list[Example]:
     """The examples, with those named like a built-in effect renamed, so that it keeps its scores."""
-    taken = {example.name for example in examples} & set(model.effects[: model.built_in])
+    taken = {example.name for example in examples} & {*model.effects[: model.built_in], "other"}
     names = {name: OWN + name for name in taken} | {COUNTER + name: COUNTER + OWN + name for name in taken}
     return [example._replace(name=names.get(example.name, example.name)) for example in examples]
 

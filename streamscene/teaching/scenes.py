@@ -13,7 +13,7 @@ from streamscene.labels import labels_of
 from streamscene.lda import fit_lda
 from streamscene.model import Model
 
-DIMENSIONS = 32
+SHRINKAGE = 0.3
 SMOOTHING = 8  # windows
 MAX_SCENE_WINDOWS = 1200
 _EDGE = 2  # windows at each end of a scene, which hear its neighbour too
@@ -32,17 +32,15 @@ def labelled_scenes(model: Model, settings: Analysis, recordings: Sequence[Path]
 
 
 def fit_projection(model: Model, settings: Analysis, recordings: Sequence[Path]) -> Model:
-    """The model with the profile's projection fitted anew. Each scene is a class: its label's text is not used.
-
-    The result is scaled to unit scatter inside scenes, so the profile's costs keep their meaning.
-    """
+    """The model with the profile's projection fitted anew. Each scene is a class: its label's text is not used."""
     profile = load_profile(settings.profile)
     name = f"lda_{profile.projection}"
     width = 4 if profile.features == "spectral" else model.arrays["background"].shape[1] + 64 + model.built_in
-    blank = Model({**model.arrays, name: np.zeros((width, 1), np.float32)})
+    blank = Model({**model.arrays, name: np.zeros((width + 1, 1), np.float32)})
     scenes = list(labelled_scenes(blank, settings, recordings))
     if len(scenes) < 3:
         raise StreamsceneError(f"only {len(scenes)} labelled scenes are 6 s or longer; label three or more")
-    shrinkage = min(0.9, 0.02 + width / sum(len(scene) / SMOOTHING for scene in scenes))
-    projection = fit_lda(scenes, DIMENSIONS, SMOOTHING, shrinkage)
-    return Model({**model.arrays, name: projection.astype(np.float32)})
+    shrinkage = min(0.9, SHRINKAGE + width / sum(len(scene) / SMOOTHING for scene in scenes))
+    projection = fit_lda(scenes, profile.dimensions, SMOOTHING, shrinkage)
+    offset = -np.mean([scene.mean(axis=0) for scene in scenes], axis=0) @ projection
+    return Model({**model.arrays, name: np.vstack([projection, offset]).astype(np.float32)})
