@@ -45,7 +45,7 @@ def cepstra(path: Path) -> np.ndarray:
 
 
 def mfcc_hmms(effects: list[str]) -> Detector:
-    """An ergodic HMM for each effect and one for all the rest, fitted to folds 1-3; a window's score is its posterior."""
+    """An HMM for each effect and one for all the rest, fitted to folds 1-3; a window's score is its posterior."""
     logging.disable(logging.WARNING)
     examples, hmms = defaultdict(list), []
     with open(SHARED / "corpus/manifest.csv", newline="", encoding="utf-8") as file:

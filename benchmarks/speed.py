@@ -136,8 +136,8 @@ def listening(streams: int, *options: str) -> live.Load:
 
 
 def live_row() -> None:
-    load = listening(200)
-    text = f"{load.lost_s:.0f} s lost; {load.cpu / 200 / yamnet():.2f}x, or {load.all_cpu / 200 / yamnet():.2f}x with decoding"
+    load, theirs = listening(200), 200 * yamnet()
+    text = f"{load.lost_s:.0f} s lost; {load.cpu / theirs:.2f}x, or {load.all_cpu / theirs:.2f}x with decoding"
     row("`listen`, 200 streams, MQTT and history", "none lost, at most 0.5x YAMNet's CPU", text)
 
 

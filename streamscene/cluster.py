@@ -22,6 +22,7 @@ from streamscene.sources.base import STALL_S
 from streamscene.sources.choose import source_for
 
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")  # or under `uv run` Ray would upload the working folder
 try:
     import ray
 except ImportError:

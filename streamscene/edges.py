@@ -44,4 +44,4 @@ class Edges:
         rows = np.concatenate([np.repeat(rows[:1], SPAN - 1, axis=0) if self._rows is None else self._rows, rows])
         self._rows = rows[1 - SPAN :].copy()
         logits = np.vecdot(np.maximum(np.matmul(edge_features(rows)[:, None], self._hidden)[:, 0], 0), self._out)
-        return np.interp(logits, _LOGITS, (0, MOST_DISCOUNT))
+        return np.asarray(np.interp(logits, _LOGITS, (0, MOST_DISCOUNT)))

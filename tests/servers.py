@@ -53,7 +53,8 @@ class Server:
 
 def certificate(folder):
     cert, key = folder / "cert.pem", folder / "key.pem"
-    options = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost", "-addext", "subjectAltName=DNS:localhost"]
+    options = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost"]
+    options += ["-addext", "subjectAltName=DNS:localhost"]
     subprocess.run([program("openssl"), *options, "-out", cert, "-keyout", key], check=True, capture_output=True)
     key.chmod(0o644)
     return cert, key

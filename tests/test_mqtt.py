@@ -79,7 +79,8 @@ def test_discovery_fits_the_payloads_across_a_restart_over_tls_and_leaks_nothing
     broker, tape = Mosquitto(stack, secure=True).start(), wav(tmp_path / "a.wav", programme("S", 6))
     dead = f"rtsp://me:{PASSWORD}@127.0.0.1:{free_port()}/{MARKER}"
     (tmp_path / "c.toml").write_text(
-        f"[mqtt]\nurl = 'mqtts://localhost:{broker.port}'\nusername = 'me'\npassword_env = 'PW'\nca_file = '{broker.cert}'\n"
+        f"[mqtt]\nurl = 'mqtts://localhost:{broker.port}'\nusername = 'me'\n"
+        f"password_env = 'PW'\nca_file = '{broker.cert}'\n"
         f"[[streams]]\nname = 'hall/#+ é'\nsource = '{tape}'\n[[streams]]\nsource = '{dead}'\n"
     )
     client, configs = broker.watch(), []

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from streamscene.encoder import FRAMES_PER_HOP, FUTURE_HOPS, PAST_HOPS
-from streamscene.features import mel_filters, spectra
+from streamscene.features import MEL_BANDS, mel_filters, spectra
 from training.vocabulary import EFFECTS
 
 MEL_MEAN = 0.3  # each hop is scaled to this mean magnitude, so gain cannot matter
@@ -103,11 +103,14 @@ class Encoder(nn.Module):
         self.taught_dimensions = taught_dimensions  # which of the teacher's each of ours follows
         self.trunk, self.classifier, self.head = trunk, classifier, Head()
         self.summary = nn.Linear(classifier.in_features, SUMMARY)
+        self.pitch = nn.Linear(MEL_BANDS, SUMMARY, bias=False)  # convolutions hardly know where in the band a tone is
+        nn.init.zeros_(self.pitch.weight)
         self.drop = nn.Dropout(0.1)
 
-    def frames(self, embeddings: Tensor, levels_db: Tensor) -> Tensor:
+    def frames(self, embeddings: Tensor, patches: Tensor, levels_db: Tensor) -> Tensor:
         """Logits (batch, frames, effects) of embeddings (batch, hops, 512); the end hops repeat as context."""
         batch, hops = levels_db.shape
         around = (torch.arange(hops)[:, None] + torch.arange(-PAST_HOPS, FUTURE_HOPS + 1)).clamp(0, hops - 1)
-        summaries = self.summary(self.drop(embeddings))[:, around].flatten(0, 1)
+        shape = patches.exp().mean(2).sqrt() - 0.5
+        summaries = (self.summary(self.drop(embeddings)) + self.pitch(shape))[:, around].flatten(0, 1)
         return self.head(summaries, levels_db[:, around].flatten(0, 1)).reshape(batch, -1, len(EFFECTS))

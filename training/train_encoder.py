@@ -49,7 +49,7 @@ def losses(encoder: Encoder, teacher: Teacher, batch: list[Tensor]) -> Tensor:
     patches, levels_db, targets, taught = batch
     with torch.autocast("cpu", torch.bfloat16):
         embeddings = encoder.trunk(patches.flatten(0, 1)).float()
-    logits = encoder.frames(embeddings.reshape(BATCH, HOPS, -1), levels_db.float())
+    logits = encoder.frames(embeddings.reshape(BATCH, HOPS, -1), patches.float(), levels_db.float())
     known, truth = ~targets.isnan(), targets.nan_to_num()
     labels = functional.binary_cross_entropy_with_logits(logits, truth * 0.98, known * (1 + truth), reduction="sum")
     # Frames alone favour long sounds, so each effect's peak is judged too: where it sounds, and where it does not.
@@ -70,8 +70,8 @@ def train(encoder: Encoder, teacher: Teacher, batches: Iterator[list[Tensor]], a
         {"params": [p for name, p in trunk.items() if name.endswith("direction") and p.shape[2] == 1], "lr": 4e-3},
         {"params": [p for name, p in trunk.items() if name.endswith("offset") or p.shape[2] == 3], "lr": 1e-3},
         {"params": encoder.classifier.parameters(), "lr": 1e-4},
-        {"params": encoder.summary.parameters(), "lr": 3e-4, "weight_decay": 0.05},
-        {"params": encoder.head.parameters(), "lr": 6e-4, "weight_decay": 0.1},
+        {"params": [*encoder.summary.parameters(), encoder.pitch.weight], "lr": 1e-3, "weight_decay": 0.05},
+        {"params": encoder.head.parameters(), "lr": 1e-3, "weight_decay": 0.08},
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda n: args.rate * min(n / 100, 1.02 - n / args.steps))
