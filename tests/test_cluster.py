@@ -14,7 +14,8 @@ from tests.running import COMMAND, Listening, assert_covered, jsonl, refused, st
 from tests.servers import free_port
 from tests.sounds import ROOT, need, of, program, programme, wav
 
-ADDRESS = "127.0.0.1:6379"
+HOST = "127.0.0.2"  # Ray swaps 127.0.0.1 for the machine's own address
+ADDRESS = f"{HOST}:6379"
 
 
 class Cluster:
@@ -36,7 +37,7 @@ class Cluster:
         stack.enter_context(holder.stdout).readline()
         self.inside = [program("nsenter"), f"--net=/proc/{holder.pid}/ns/net"]
         self.env = os.environ | {"RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": "test"}
-        self.env |= {"RAY_TMPDIR": self.folder, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+        self.env |= {"RAY_TMPDIR": self.folder}
         self.head = self.node("--head", "--include-dashboard=false", "--disable-usage-stats")
 
     def node(self, *options):
@@ -46,7 +47,7 @@ class Cluster:
             "start",
             "--block",
             "--num-cpus=1",
-            "--node-ip-address=127.0.0.1",
+            f"--node-ip-address={HOST}",
         ]
         options = ["--object-store-memory=100000000", *(options or [f"--address={ADDRESS}"])]
         with log.open("w") as file:

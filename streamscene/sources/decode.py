@@ -111,7 +111,7 @@ def decode(container: InputContainer, block_s: float, tap: Tap | None = None) ->
     track, gatherer = audio_track(container), _Gatherer(block_s)
     tick_s, chained = float(track.time_base or 0), container.format.name == "ogg"
     due_s: float | None = None  # where the next frame should start
-    lost_s, damaged, title = 0.0, 0, ""
+    lost_s, damaged, title, begun = 0.0, 0, "", False
     try:
         for packet in container.demux(track):
             try:
@@ -126,10 +126,11 @@ def decode(container: InputContainer, block_s: float, tap: Tap | None = None) ->
                 pts, rate = frame.pts, frame.sample_rate
                 if pts is not None and due_s is not None and MIN_JUMP_S < pts * tick_s - due_s < MAX_JUMP_S:
                     lost_s = pts * tick_s - due_s
-                if lost_s and due_s is not None:
+                if lost_s and begun:
                     yield from gatherer.flush()
                     yield from loss(lost_s, "packets were damaged or missing", rate, frame.layout.nb_channels)
-                lost_s, due_s = 0.0, (pts or 0) * tick_s + frame.samples / rate
+                at_s = due_s if pts is None else pts * tick_s
+                lost_s, due_s, begun = 0.0, None if at_s is None else at_s + frame.samples / rate, True
                 if chained and (tags := {key.lower(): value for key, value in frame.metadata.items()}):
                     title, was = " - ".join(tags[key] for key in ("artist", "title") if key in tags), title
                     yield from [Titled(title)] * (title not in ("", was))
