@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -36,6 +37,7 @@ _WORKER_ENVIRONMENT = {"env_vars": {"OPENBLAS_NUM_THREADS": "1", "ORT_DISABLE_TE
 
 def _connect(address: str) -> int:
     """Join a running cluster, and give the number of its nodes."""
+    sys.stdout = sys.stderr  # Ray prints its news there; our own outputs hold on to the real one
     host, _, port = address.removeprefix("ray://").rpartition(":")
     try:
         if address != "auto":  # Ray itself would try for minutes

@@ -47,15 +47,16 @@ class Lines(Sink):
 
     def __init__(self, jsonl: bool, windows: bool, zone: tzinfo) -> None:
         super().__init__()
+        self._out = sys.stdout
         self._jsonl, self.needs_windows, self._zone = jsonl, windows, zone
 
     def take(self, batch: Batch) -> None:
         told = [e for e in batch if not isinstance(e, Sound) and (self.needs_windows or e.type != "window")]
         if self._jsonl:
-            sys.stdout.buffer.write(b"".join(events.to_json(event) + b"\n" for event in told))
+            self._out.buffer.write(b"".join(events.to_json(event) + b"\n" for event in told))
         else:
             now = datetime.now(self._zone).strftime("%Y-%m-%d %H:%M:%S")
             for event in told:
                 stream = getattr(event, "stream", None) or getattr(event, "catalogue", "")
-                sys.stdout.write(f"{now}  {printable(stream)}  {describe(event)}\n" * (event.type != "activity"))
-        sys.stdout.flush()
+                self._out.write(f"{now}  {printable(stream)}  {describe(event)}\n" * (event.type != "activity"))
+        self._out.flush()

@@ -1,6 +1,7 @@
 """The terminal dashboard. Only lines that have changed are drawn again."""
 
 import logging
+import sys
 from datetime import tzinfo
 
 from rich.console import Console
@@ -35,7 +36,7 @@ class Dashboard(Sink):
 
     def __init__(self, board: Board, zone: tzinfo) -> None:
         super().__init__()
-        self._board, self._zone, self._console = board, zone, Console()
+        self._board, self._zone, self._console = board, zone, Console(file=sys.stdout)
         self._size = (0, 0)
         self._shown: list[Line] = []
 
