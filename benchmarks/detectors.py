@@ -31,7 +31,7 @@ def samples(path: Path) -> np.ndarray:
 def encoder(with_hmms: bool) -> Detector:
     def detect(path: Path) -> dict[str, np.ndarray]:
         windows = file_windows(load_model(), Analysis(), path)
-        scores = windows.confidence if with_hmms else windows.logits.mean(1)
+        scores = windows.confidence if with_hmms else windows.logits.max(1)
         return dict(zip(load_model().effects, scores.T, strict=True))
 
     return detect

@@ -17,10 +17,11 @@ from streamscene.model import Model
 SILENCE_DB = -72.0  # where `silence` is at even odds
 DIGITAL_SILENCE_DB = -105.0  # under the last bit of 16-bit audio: nothing else can be sounding
 LOGIT_RANGE = 20.0
+DEPTH = 1.5  # no frame is heard further below its window's peak, or the quiet round a short sound would outvote it
 SUSTAIN = 0.6  # an effect that has started goes on at this fraction of its threshold
 PAUSE_S = 4.0  # bursts closer than this are one event
 SHORT_PAUSES_S = {"speech": 2.0, "music": 2.0, "noise": 2.0, "silence": 0.0}
-_EDGE_S = 0.25  # a window hears a sound that reaches this far into it
+_SHORTEST_S = 0.25
 _AROUND = np.arange(CONTEXT_HOPS)
 
 
@@ -38,7 +39,7 @@ class Windows(NamedTuple):
     confidence: Floats  # (n, effects)
     level_db: Floats  # (n,)
     features: Floats  # (n, features) of each window's first hop, for scenes
-    logits: Floats  # (n, 4, effects): what the HMMs read
+    logits: Floats  # (n, 4, effects)
 
 
 class Memory:
@@ -115,10 +116,18 @@ def _frames(model: Model, contexts: Floats) -> Floats:
     return frames
 
 
+def observations(logits: Floats, learned: int) -> Floats:
+    """What the HMMs read (n, 4, effects). The first `learned` effects are the encoder's own."""
+    seen = np.minimum(np.maximum(logits, -LOGIT_RANGE), LOGIT_RANGE)
+    own = seen[:, :, :learned]
+    np.maximum(own, own.max(axis=1, keepdims=True) - DEPTH, out=own)
+    return seen
+
+
 def likelihood_ratios(model: Model, logits: Floats) -> Floats:
     """Each effect's log likelihood ratio (n, effects), HMM against counter-HMM, of logits (n, 4, effects)."""
-    bounded = np.minimum(np.maximum(logits, -LOGIT_RANGE), LOGIT_RANGE)
-    both = model.hmms.log_likelihood(np.concatenate([bounded, bounded], axis=2))
+    seen = observations(logits, model.built_in - 1)
+    both = model.hmms.log_likelihood(np.concatenate([seen, seen], axis=2))
     return both[:, : logits.shape[2]] - both[:, logits.shape[2] :]
 
 
@@ -149,6 +158,8 @@ class EffectTracker:
         self._stream, self._effects, self._start_s = stream, effects, start_s
         self._thresholds, self._sustain = thresholds.tolist(), thresholds * SUSTAIN
         self._patience = [round(SHORT_PAUSES_S.get(effect, PAUSE_S) / HOP_S) + 1 for effect in effects]
+        # A sound needs only one of a window's two hops; silence needs both.
+        self._edges_s = [0.0 if effect == "silence" else HOP_S for effect in effects]
         self._open: dict[int, tuple[float, int, float]] = {}  # effect: start, last window, highest confidence
         self._windows = 0
 
@@ -164,7 +175,7 @@ class EffectTracker:
                 if state := self._open.get(effect):
                     self._open[effect] = (state[0], window, max(state[2], value))
                 elif value >= self._thresholds[effect]:
-                    start_s = round(self._start_s + (window * HOP_S + _EDGE_S if window else 0), 3)
+                    start_s = round(self._start_s + (window * HOP_S + self._edges_s[effect] if window else 0), 3)
                     self._open[effect] = (start_s, window, value)
                     events.append((window, EffectStart(self._stream, self._effects[effect], start_s, round(value, 5))))
             for effect in [e for e, state in self._open.items() if window - state[1] >= self._patience[e]]:
@@ -179,7 +190,8 @@ class EffectTracker:
         ]
 
     def _end_s(self, effect: int) -> float:
-        return round(self._start_s + self._open[effect][1] * HOP_S + WINDOW_S - _EDGE_S, 3)
+        start_s, last, _ = self._open[effect]
+        return round(max(start_s + _SHORTEST_S, self._start_s + last * HOP_S + WINDOW_S - self._edges_s[effect]), 3)
 
     def _close(self, effect: int, end_s: float) -> Effect:
         start_s, _, highest = self._open.pop(effect)

@@ -35,9 +35,9 @@ STREAMS = {"home": "home", "broadcast": "radio", "film": "film", "paper": "radio
 
 def fit_hmm(windows: np.ndarray) -> list[np.ndarray]:
     """Start, transitions, means and variance of one HMM on windows (n, 4), started from their quantiles."""
-    windows = windows[np.random.default_rng(0).permutation(len(windows))[:1500]].astype(np.float64)
+    windows = windows[np.random.default_rng(0).permutation(len(windows))[:800]].astype(np.float64)
     hmm = GaussianHMM(
-        STATES, "tied", n_iter=8, init_params="", implementation="scaling", transmat_prior=5, startprob_prior=5
+        STATES, "tied", n_iter=5, init_params="", implementation="scaling", transmat_prior=5, startprob_prior=5
     )
     hmm.startprob_, hmm.transmat_ = np.full(STATES, 1 / STATES), 0.7 * np.eye(STATES) + 0.3 / STATES
     hmm.means_, hmm.covars_ = (
@@ -84,8 +84,8 @@ def listen_to(model: Model, source: Mixer, count: int) -> tuple[np.ndarray, np.n
         samples, frames = source.mixture()
         windows = effects.score(model, [effects.Memory()], [source.degraded(samples).reshape(HOPS, -1)], last=True)[0]
         frames = np.lib.stride_tricks.sliding_window_view(frames, 4, axis=0)[::2]
-        truths.append(np.where((frames == 1).sum(2) >= 2, 1, np.where(frames.sum(2) == 0, 0, np.nan)))
-        logits.append(windows.logits[:, :, :-1].clip(-effects.LOGIT_RANGE, effects.LOGIT_RANGE))
+        truths.append(np.where((frames == 1).any(2), 1, np.where(frames.sum(2) == 0, 0, np.nan)))
+        logits.append(effects.observations(windows.logits[:, :, :-1], len(EFFECTS)))
         loudest = windows.level_db[:-1].argmax() if len(embeddings) % 2 else HOPS // 2
         embeddings.append(windows.features[loudest : loudest + 2, :512])
     return np.concatenate(logits), np.concatenate(truths), np.array(embeddings)

@@ -9,7 +9,7 @@ from streamscene import synth
 from streamscene.encoder import FRAMES_PER_HOP
 from streamscene.features import HOP_SAMPLES, level_db
 from training.network import log_mel, mel
-from training.recordings import TICK, Recording
+from training.recordings import TICK, TICKS_PER_HOP, Recording
 from training.vocabulary import EFFECTS, INDEX, STEADY, SUDDEN
 
 HOPS = 10
@@ -35,7 +35,7 @@ PITCH_MATTERS = ("smoke_alarm", "beep", "alarm")
 OCTAVES = np.log2(np.maximum(np.linspace(0, 8000, FFT // 2 + 1), 50) / 50).astype(np.float32)
 HERTZ = np.linspace(1, 8000, FFT // 2 + 1, dtype=np.float32)
 # The effects that users act on, and the first paper's, are drawn more often.
-FAVOURED = {*EFFECTS[3:22], "scream", "doorbell"}
+ODDS = dict.fromkeys([*EFFECTS[3:22], "scream", "doorbell"], 3.0) | {"gunshot": 6.0, "dog": 4.0, "glass_break": 4.0}
 
 
 class Mixer:
@@ -54,7 +54,7 @@ class Mixer:
             odds = np.array([len(group) ** -0.55 for group in found.values() for _ in group])
             self.drawers[label] = ([one for group in found.values() for one in group], np.cumsum(odds) / odds.sum())
         self.events = [label for label in groups if label not in ("", "speech", "music", "noise")]
-        odds = np.array([3.0 if label in FAVOURED else 1.0 if label in INDEX else 0.7 for label in self.events])
+        odds = np.array([ODDS.get(label, 1.0 if label in INDEX else 0.7) for label in self.events])
         self.event_odds = odds / odds.sum()
         self.rooms = [fft.rfft(room / np.linalg.norm(room), FFT) for room in rooms]
         self.colours = [self._colour() for _ in range(300)]
@@ -78,10 +78,10 @@ class Mixer:
         first = rng.integers(max(1, count - (wanted if whole else 40))) if whole or rng.random() < 0.5 else 0
         if not recording.label and label:  # a mined sound: start just before some part of it
             first = max(0, rng.choice(np.flatnonzero(recording.targets[:, INDEX[label]] == 1)) - rng.integers(5, 30))
-        elif label in SUDDEN and rng.random() < 0.25:  # a single bark or shot, cut short
+        elif label in SUDDEN and rng.random() < 0.3:  # a single bark or shot, cut short
             power = np.square(recording.samples.reshape(-1, TICK)).mean(1)
             rises = np.maximum(np.diff(power, prepend=0), 0) ** 2
-            first, wanted = max(0, rng.choice(count, p=rises / rises.sum()) - 1), rng.integers(5, 16)
+            first, wanted = max(0, rng.choice(count, p=rises / rises.sum()) - 1), rng.choice([4, 5, 5, 6, 8, 11, 15])
         ticks = np.arange(first, first + wanted) % count if whole else np.arange(first, min(count, first + wanted))
         spectrum = fft.rfft(recording.samples.reshape(-1, TICK)[ticks].ravel(), length)
         spectrum = np.pad(spectrum[: len(HERTZ)], (0, max(0, len(HERTZ) - len(spectrum))))
@@ -129,6 +129,7 @@ class Mixer:
         """Samples at about unit power, and targets (frames, effects)."""
         rng, plan = self.rng, self._plan()
         tracks, targets = np.zeros((len(plan), TICKS, TICK), np.float32), np.zeros((len(plan), TICKS, len(EFFECTS)))
+        aligned = rng.random() < 0.2
         parts = [n for n, (_, whole, _) in enumerate(plan) if not whole]
         turn = rng.integers(25, 75) if len(parts) == 2 and rng.random() < 0.8 else 0
         for n, (label, whole, gain_db) in enumerate(plan):
@@ -138,6 +139,9 @@ class Mixer:
                 start, end = (max(0, turn - len(truth)), turn) if n == parts[0] else (turn + rng.integers(10), TICKS)
             elif not whole and rng.random() < 0.7:
                 start = rng.integers(max(35, TICKS - len(truth)))
+            if aligned and not whole and not turn:  # an onset on a hop's very edge is the hardest to hear
+                lead = np.argmax(np.abs(samples[: 4 * TICK]) > 0.1 * np.abs(samples).max())
+                start, samples = start - start % TICKS_PER_HOP, np.pad(samples[lead:], (0, lead))
             truth = truth[: end - start]
             tracks[n, start : start + len(truth)] = samples.reshape(-1, TICK)[: len(truth)] * 10 ** (gain_db / 20)
             targets[n, start : start + len(truth)] = truth
@@ -151,7 +155,7 @@ class Mixer:
         by_frame = targets.reshape(len(plan), HOPS * FRAMES_PER_HOP, -1, len(EFFECTS))
         truth = np.where((by_frame == 1).any((0, 2)), 1, by_frame.sum((0, 2)))
         truth[~(truth == 1).any(1), INDEX["noise"]] = np.nan  # the microphone's own hiss may be all that is there
-        samples = np.roll(tracks.sum(0).ravel(), rng.integers(-400, 400))
+        samples = np.roll(tracks.sum(0).ravel(), 0 if aligned else rng.integers(-400, 400))
         return samples / (samples.std() + 1e-9), truth.astype(np.float32)
 
     def degraded(self, samples: np.ndarray) -> np.ndarray:
