@@ -63,7 +63,7 @@ def cluster(mixes: Sequence[Mix], profile: Profile) -> Clustering:
     if profile.rule == "bic":
         found = coclustering.cocluster_by_bic(table)
     else:
-        found = coclustering.cocluster_by_distinctness(table, profile.distinct_bits)
+        found = coclustering.cocluster_by_distinctness(table, profile.distinct_bits, profile.minor_bits)
     shares = table / table.sum(axis=1, keepdims=True)
     matters = np.max(
         [shares[found.categories == label].mean(axis=0) for label in range(found.categories.max() + 1)], axis=0
@@ -95,6 +95,10 @@ class Catalogue:
         self.changed = False
         self._centres: tuple[Floats, list[str]] | None = None
 
+    @property
+    def _unlike_bits(self) -> float:
+        return max(_NEW_AT * self.profile.distinct_bits, self.profile.minor_bits)
+
     def public(self, id: int) -> Kind:
         """The category that users see for this id, after their merges."""
         kind = self.kinds[id]
@@ -112,14 +116,14 @@ class Catalogue:
         if current in self.kinds:
             apart[ids.index(current)] -= _STICKINESS_BITS
         apart -= [2 * _STICKINESS_BITS * kind.pinned for kind in self.kinds.values()]
-        return ids[apart.argmin()], bool(apart.min() < _NEW_AT * self.profile.distinct_bits)
+        return ids[apart.argmin()], bool(apart.min() < self._unlike_bits)
 
     def fit(self, mixes: Sequence[Mix], ids: Sequence[int]) -> list[bool]:
         """Whether each mix is a fair match for the category given for it."""
         table = weighted_table([*(kind.effects for kind in self.kinds.values()), *mixes], self.profile)[0]
         row = {id: n for n, id in enumerate(self.kinds)}
         apart = coclustering.divergence(table[len(row) :], table[[row[id] for id in ids]])
-        return [bits < _NEW_AT * self.profile.distinct_bits for bits in apart.tolist()]
+        return [bits < self._unlike_bits for bits in apart.tolist()]
 
     def place(self, mix: Mix, current: int | None = None) -> tuple[Kind, list[Category]]:
         """The category that a mix belongs to, which is a new one if it is unlike any."""

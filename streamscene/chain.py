@@ -18,6 +18,7 @@ from streamscene.model import GENERAL_EFFECTS, Model
 from streamscene.scenes import SceneTracker, projected, scene_features, segmenter_for
 
 BATCH_HOPS = 128  # bounds the memory of a push of any size
+_FAINT = 0.1  # dozens of scores under this would add up to a likeness between all scenes
 _VETO_FROM = 0.15  # low, since a counter-example must be held back in every window, its edges too
 _SHORTEST_TAIL = HOP_SAMPLES // 5  # less than this at the very end is not worth a window of its own
 
@@ -145,7 +146,7 @@ class Chain:
     def _shares(self, confidence: Floats) -> Floats:
         """What each window adds to its scene's effects. By Eq. 12 only the winner among the paper's would count."""
         if self._profile.shares == "all":
-            return confidence
+            return confidence * (confidence >= _FAINT)
         rivals = [effect in self._profile.weights or effect in GENERAL_EFFECTS for effect in self.model.effects]
         shares: Floats = confidence * rivals
         shares *= shares == shares.max(axis=1, keepdims=True)

@@ -16,6 +16,7 @@ _TINY = 1e-12
 _SINGLE_MOVES = 20
 _MAX_START = 32  # categories that the default rule starts from, and so the most that it finds
 _GROUP_PRICE_BITS = 0.005
+_MINOR_LOSS_BITS = 0.05  # a category is minor if merging it away would lose less information than this
 
 
 class CoClustering(NamedTuple):
@@ -140,16 +141,18 @@ def _closest_pair(rows: Floats) -> tuple[float, int, int]:
     return float(apart[a, b]), int(a), int(b)
 
 
-def _merge_until_distinct(rows: Floats, labels: Labels, distinct_bits: float) -> Labels:
+def _merge_until_distinct(rows: Floats, labels: Labels, distinct_bits: float, minor_bits: float) -> Labels:
     """Among the pairs of categories that are too alike, merge the one that loses least, until none is."""
     while True:
         for _ in range(3):
             labels = _nearest(rows, labels)
         totals = _summed(rows, labels)
-        alike = (divergence(totals[:, None], totals) < distinct_bits) & ~np.eye(len(totals), dtype=bool)
+        losses = _merge_losses(totals)
+        needed = np.where(losses < _MINOR_LOSS_BITS, max(minor_bits, distinct_bits), distinct_bits)
+        alike = (divergence(totals[:, None], totals) < needed) & np.isfinite(losses)
         if not alike.any():
             return labels
-        a, b = np.unravel_index(np.where(alike, _merge_losses(totals), np.inf).argmin(), alike.shape)
+        a, b = np.unravel_index(np.where(alike, losses, np.inf).argmin(), alike.shape)
         labels = _compact(np.where(labels == b, a, labels))
 
 
@@ -171,15 +174,17 @@ def _group_effects(totals: Floats, distinct_bits: float) -> Labels:
     return groups
 
 
-def cocluster_by_distinctness(table: Floats, distinct_bits: float, seed: int = 0) -> CoClustering:
-    """The default rule: as many categories as differ from each other by `distinct_bits`.
+def cocluster_by_distinctness(
+    table: Floats, distinct_bits: float, minor_bits: float = 0.0, seed: int = 0
+) -> CoClustering:
+    """The default rule: as many categories as differ by `distinct_bits`, or, if they are minor, by `minor_bits`.
 
     The divergence between two categories does not depend on how many scenes either holds, so their
     number does not drift as scenes pile up, a rare kind keeps its own, and one kind gives one.
     """
     rng, rows = np.random.default_rng(seed), _normalised(table) / len(table)
     tries = [
-        _merge_until_distinct(rows, _far_apart(rows, _MAX_START, rng), distinct_bits)
+        _merge_until_distinct(rows, _far_apart(rows, _MAX_START, rng), distinct_bits, minor_bits)
         for _ in range(5 if len(rows) < 2000 else 1)
     ]
     tries.sort(key=lambda labels: (int(labels.max()), -mutual_information(_summed(rows, labels))))

@@ -40,6 +40,7 @@ class Profile(Table, frozen=True, kw_only=True):
     shares: Literal["all", "winner"] = "all"
     rule: Literal["distinct", "bic", "xmeans"] = "distinct"
     distinct_bits: Threshold = 0.25
+    minor_bits: Threshold = 0.3
     other_weight: Weight = 1.0
     weights: dict[str, Weight] = {}
 

@@ -8,6 +8,7 @@ Both write training/effects.json and put its values into the model file.
 
 import argparse
 import json
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -18,14 +19,15 @@ from streamscene import effects
 from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ
 from streamscene.model import GENERAL_EFFECTS, Model, load_model
 from training import vocabulary as words
-from training.recordings import extra_fold, rows, trimmed
+from training.recordings import extra_fold, rows, teacher_scores, trimmed
+from training.teacher import Teacher
 
 SETTINGS = Path(__file__).with_name("effects.json")
 TRIAL_S = 12
 ROUNDS = 4
-THRESHOLDS = (0.35, 0.9)  # the lowest and the highest default
-FALSE_PER_HOUR = 3.0  # what a threshold is raised to meet
-MIN_RECALL = 0.3
+THRESHOLDS = (0.35, 0.7)  # the lowest and the highest default
+FALSE_PER_HOUR = 2.0  # what a threshold is raised to meet
+MIN_RECALL = 0.25
 MIN_RECORDINGS = 3
 ALWAYS_ON = words.EFFECTS[: words.EFFECTS.index("smoke_alarm") + 1]
 
@@ -45,15 +47,17 @@ def _present(row: dict[str, str]) -> list[str]:
     return [label, *ambience, *["alarm"] * (label == "smoke_alarm")]
 
 
-def trials(model: Model, recordings: list[dict[str, str]]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each trial: every effect's highest confidence, whether it was the sound, and whether it was absent.
+def trials(model: Model, teacher: Teacher, recordings: list[dict[str, str]]) -> list[np.ndarray]:
+    """For each trial: every effect's highest confidence, whether it was the sound, whether it was absent; and the place.
 
     The sound is 3 to 20 dB above the ambience; half are in a room, and half come through 8 kHz.
+    Ambience holds unlabelled birds, dogs and voices, so what the teacher hears in it is not counted as absent.
     """
     rng, size = np.random.default_rng(0), TRIAL_S * SAMPLE_RATE_HZ
     beds = [(row, trimmed(_read(row))[0]) for row in recordings if row["label"] == "noise" and "detail" in row]
+    within = {row["file"]: np.compress(teacher_scores(teacher, x).max(0) > 0.25, words.EFFECTS) for row, x in beds}
     rooms = [x[np.abs(x).argmax() :] for x in (_read(row) for row in recordings if row["label"] == "rir")]
-    peaks, present, absent = [], [], []
+    peaks, present, absent, places = [], [], [], []
     for row in (row for row in recordings if row["label"] != "rir"):
         sound = trimmed(_read(row))[0][: 5 * SAMPLE_RATE_HZ]
         for n in range(ROUNDS):
@@ -64,11 +68,12 @@ def trials(model: Model, recordings: list[dict[str, str]]) -> tuple[np.ndarray, 
             mix = signal.resample_poly(signal.resample_poly(mix, 1, 2), 2, 1) if n % 2 else mix
             hops = (0.005 * mix).astype(np.float32).reshape(-1, HOP_SAMPLES)
             peaks.append(effects.score(model, [effects.Memory()], [hops], last=True)[0].confidence.max(0))
-            sounding = [*_present(row), *_present(place)]
+            sounding = [*_present(row), *_present(place), *within[place["file"]]]
             doubtful = [*sounding, *(other for effect in sounding for other in words.UNDECIDED.get(effect, []))]
             present.append(np.isin(model.effects, _present(row)))
             absent.append(~np.isin(model.effects, doubtful))
-    return np.array(peaks), np.array(present), np.array(absent)
+            places.append(place["group"])
+    return [np.array(each) for each in (peaks, present, absent, places)]
 
 
 def with_settings(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -90,12 +95,17 @@ def main() -> None:
     parser.add_argument("--extra", type=Path, nargs="*", default=[])
     args = parser.parse_args()
     model, choosing = load_model(args.model), args.step == "choose"
-    peaks, present, absent = trials(model, held_out(args.shared, args.extra, 3 if choosing else 4))
+    peaks, present, absent, places = trials(
+        model, Teacher(args.shared / "peers"), held_out(args.shared, args.extra, 3 if choosing else 4)
+    )
     settings = {} if choosing else json.loads(SETTINGS.read_text())
     for n, effect in enumerate(words.EFFECTS):
         hits, others, count = peaks[present[:, n], n], peaks[absent[:, n], n], int(present[:, n].sum()) // ROUNDS
         if choosing:
-            needed = np.quantile(others, 1 - FALSE_PER_HOUR * TRIAL_S / 3600) if effect not in GENERAL_EFFECTS else 0.5
+            # One place that really holds the effect would set its threshold: leave out the two worst.
+            worst = [place for place, _ in Counter(places[absent[:, n] & (peaks[:, n] > 0.5)]).most_common(2)]
+            fair = peaks[absent[:, n] & ~np.isin(places, worst), n]
+            needed = np.quantile(fair, 1 - FALSE_PER_HOUR * TRIAL_S / 3600) if effect not in GENERAL_EFFECTS else 0.5
             threshold = float(np.ceil(20 * np.clip(needed, *THRESHOLDS) - 1e-6) / 20)
             good = count < MIN_RECORDINGS or (hits >= threshold).mean() >= MIN_RECALL
             settings[effect] = {"threshold": threshold, "enabled": bool(good or effect in ALWAYS_ON)}

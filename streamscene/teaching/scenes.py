@@ -13,13 +13,13 @@ from streamscene.labels import labels_of
 from streamscene.lda import fit_lda
 from streamscene.model import Model
 
-SHRINKAGE = 0.3
-SMOOTHING = 8  # windows
+SHRINKAGE = 0.15
+MIN_SMOOTHING = 8  # windows; what is over within the shortest scene must not count as drift
 MAX_SCENE_WINDOWS = 1200
 _EDGE = 2  # windows at each end of a scene, which hear its neighbour too
 
 
-def labelled_scenes(model: Model, settings: Analysis, recordings: Sequence[Path]) -> Iterator[Floats]:
+def labelled_scenes(model: Model, settings: Analysis, recordings: Sequence[Path], shortest: int) -> Iterator[Floats]:
     for path in recordings:
         labels = labels_of(path, "scenes")
         if not labels:
@@ -27,7 +27,7 @@ def labelled_scenes(model: Model, settings: Analysis, recordings: Sequence[Path]
         features = file_windows(model, settings, path).features
         for label in labels:
             members = features[round(label.start_s / HOP_S) + _EDGE : max(0, round(label.end_s / HOP_S) - _EDGE)]
-            if len(members) >= SMOOTHING:
+            if len(members) >= shortest:
                 yield members[:MAX_SCENE_WINDOWS].copy()
 
 
@@ -37,10 +37,14 @@ def fit_projection(model: Model, settings: Analysis, recordings: Sequence[Path])
     name = f"lda_{profile.projection}"
     width = 4 if profile.features == "spectral" else model.arrays["background"].shape[1] + 64 + model.built_in
     blank = Model({**model.arrays, name: np.zeros((width + 1, 1), np.float32)})
-    scenes = list(labelled_scenes(blank, settings, recordings))
+    smoothing = max(MIN_SMOOTHING, round(0.8 * profile.min_scene_s / HOP_S))
+    scenes = list(labelled_scenes(blank, settings, recordings, smoothing))
     if len(scenes) < 3:
-        raise StreamsceneError(f"only {len(scenes)} labelled scenes are 6 s or longer; label three or more")
-    shrinkage = min(0.9, SHRINKAGE + width / sum(len(scene) / SMOOTHING for scene in scenes))
-    projection = fit_lda(scenes, profile.dimensions, SMOOTHING, shrinkage)
+        needed_s = (smoothing + 2 * _EDGE) * HOP_S
+        raise StreamsceneError(
+            f"only {len(scenes)} labelled scenes are {needed_s:.0f} s or longer; label three or more"
+        )
+    shrinkage = min(0.9, SHRINKAGE + width / sum(len(scene) / smoothing for scene in scenes))
+    projection = fit_lda(scenes, profile.dimensions, smoothing, shrinkage)
     offset = -np.mean([scene.mean(axis=0) for scene in scenes], axis=0) @ projection
     return Model({**model.arrays, name: np.vstack([projection, offset]).astype(np.float32)})
