@@ -24,7 +24,7 @@ class Hmms:
         log_emission = np.square(observations[:, :, None] - self.means)
         log_emission *= -0.5 / self.variances
         best = log_emission.max(axis=2, keepdims=True)
-        emission = np.exp(np.maximum(log_emission - best, -80.0), dtype=np.float64)
+        emission = np.exp(np.maximum(log_emission - best, -30.0))  # less cannot count, and would underflow
         alpha = self.start * emission[:, 0]
         for t in range(1, observations.shape[1]):
             alpha = np.einsum("nsm,stm->ntm", alpha, self.transitions) * emission[:, t]

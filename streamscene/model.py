@@ -40,7 +40,7 @@ class Model:
         self.enabled: NDArray[np.bool_] = arrays["enabled"]
         # On disk the last two axes are (effect or counter, effect).
         parts = (arrays[f"hmm_{part}"] for part in ("start", "transitions", "means", "variances"))
-        self.hmms = Hmms(*(part.reshape(*part.shape[:-2], -1) for part in parts))
+        self.hmms = Hmms(*(part.reshape(*part.shape[:-2], -1).astype(np.float32) for part in parts))
         self.vetoes = [
             (self.effects.index(name.removeprefix(COUNTER)), n)
             for n, name in enumerate(self.effects)

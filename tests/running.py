@@ -11,7 +11,7 @@ from contextlib import suppress
 from tests.sounds import ROOT, of
 
 COMMAND = [sys.executable, "-m", "streamscene"]
-PATIENCE_S = 90
+PATIENCE_S = 60
 
 
 def cli(*args, status=0, **options):

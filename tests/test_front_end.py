@@ -45,7 +45,7 @@ def test_the_shipped_hmms_score_as_hmmlearn_does():
         theirs = GaussianHMM(len(hmms.start), "tied")
         theirs.startprob_, theirs.transmat_, theirs.n_features = hmms.start[:, m], hmms.transitions[:, :, m], 1
         theirs.means_, theirs.covars_ = hmms.means[:, m, None], hmms.variances[m].reshape(1, 1)
-        assert ours[:, m] == pytest.approx([theirs.score(window[:, m, None]) for window in observed], abs=1e-6)
+        assert ours[:, m] == pytest.approx([theirs.score(window[:, m, None]) for window in observed], abs=1e-4)
 
 
 def test_the_forward_pass_sums_every_path():

@@ -8,8 +8,10 @@ import torch
 from onnx import TensorProto, helper, numpy_helper
 
 from streamscene.encoder import FUTURE_HOPS, PAST_HOPS
+from streamscene.features import MEL_BANDS
 from training.network import FILTERS, MEL_FLOOR, MEL_MEAN, SUMMARY, Encoder, Trunk
 
+STRIP = 16
 INPUT_SCALE, INPUT_ZERO = 0.048, 144
 ACTIVATION_SCALE = 6 / 255  # the whole range of ReLU6, so that saturation is the activation
 
@@ -42,21 +44,41 @@ def quantised(weight: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
     return np.round(weight / scale.reshape(-1, *[1] * (weight.ndim - 1))).astype(np.int8), scale.astype(np.float32)
 
 
+def banded(kernel: np.ndarray) -> np.ndarray:
+    """The first layer's kernel (out, 1, 3, 3) for an input whose channels are STRIP neighbouring bands.
+
+    It is the same sum, mostly of zeros, but onnxruntime takes four times as long over a single channel.
+    """
+    wide = np.zeros((STRIP // 2, len(kernel), 3, 2 * STRIP), kernel.dtype)
+    for n in range(STRIP // 2):
+        wide[n, :, :, 2 * n : 2 * n + 3] = kernel[:, 0]
+    return wide.reshape(-1, 3, 2, STRIP).transpose(0, 3, 1, 2)
+
+
 def add_trunk(graph: Graph, trunk: Trunk, log_mel: str) -> str:
+    def regrouped(x: str, columns: int, channels: int) -> str:
+        """From channels last. onnxruntime works that way too, so the transposes cancel."""
+        return graph.add("Transpose", graph.add("Reshape", x, [0, 0, columns, channels]), perm=[0, 3, 1, 2])
+
     scale, zero = np.float32(INPUT_SCALE), np.uint8(INPUT_ZERO)
-    x = graph.add("Unsqueeze", graph.add("QuantizeLinear", log_mel, scale, zero), [1])
+    x = regrouped(graph.add("QuantizeLinear", log_mel, scale, zero), MEL_BANDS // STRIP, STRIP)
     for layer in trunk.layers:
         weight, bias = (value.detach().numpy() for value in layer.weights())
         # Without VNNI, x86 adds pairs of products in 16 bits, which 8-bit weights can overflow.
         integers, weight_scale = quantised(weight, 127 if layer.groups > 1 else 63)
         error = weight - integers * weight_scale[:, None, None, None]
         bias = bias + (error * layer.centre.numpy()).sum((1, 2, 3))
-        out = np.float32(ACTIVATION_SCALE), np.uint8(0)
+        out, strides, first = (np.float32(ACTIVATION_SCALE), np.uint8(0)), [layer.stride] * 2, layer is trunk.layers[0]
+        if first:
+            integers, strides = banded(integers), [2, 1]
+            weight_scale, bias = np.tile(weight_scale, STRIP // 2), np.tile(bias, STRIP // 2)
         x = graph.add(
             "QLinearConv", x, scale, zero, integers, weight_scale, np.int8(0), *out,
             np.round(bias / (scale * weight_scale)).astype(np.int32),
-            group=layer.groups, strides=[layer.stride] * 2, auto_pad="SAME_UPPER",
+            group=layer.groups, strides=strides, auto_pad="SAME_UPPER",
         )  # fmt: skip
+        if first:
+            x = regrouped(graph.add("Transpose", x, perm=[0, 2, 3, 1]), MEL_BANDS // 2, len(weight))
         scale, zero = out
     x = graph.add("DequantizeLinear", graph.add("Transpose", x, perm=[0, 2, 3, 1]), scale, zero)
     return graph.add(

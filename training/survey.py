@@ -48,7 +48,7 @@ def _present(row: dict[str, str]) -> list[str]:
 
 
 def trials(model: Model, teacher: Teacher, recordings: list[dict[str, str]]) -> list[np.ndarray]:
-    """For each trial: every effect's highest confidence, whether it was the sound, whether it was absent; and the place.
+    """For each trial: every effect's peak confidence, whether it was the sound, whether it was absent; and the place.
 
     The sound is 3 to 20 dB above the ambience; half are in a room, and half come through 8 kHz.
     Ambience holds unlabelled birds, dogs and voices, so what the teacher hears in it is not counted as absent.

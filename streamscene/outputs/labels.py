@@ -1,7 +1,6 @@
 """Label files that editors, players and spreadsheets open. docs/broadcast.md shows each."""
 
 import csv
-import html
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -14,6 +13,7 @@ from streamscene.files import printable
 from streamscene.spans import Span, Timeline
 
 MAX_CUE_TRACKS = 99
+_MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 CSV_COLUMNS = "stream kind start_s end_s label confidence category category_name typical_s unusual start_time end_time"
 
 
@@ -54,7 +54,7 @@ def vtt(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
     for n, span in enumerate(timelines[0].spans, 1):
         identifier = f"{n} {wall_time(timelines[0], span.start_s, zone)}".strip()
         times = f"{clock(span.start_s)} --> {clock(max(span.end_s, span.start_s + 0.001))}"
-        yield f"\n{identifier}\n{times}\n{html.escape(_text(span), quote=False)}\n"
+        yield f"\n{identifier}\n{times}\n{_text(span).translate(_MARKUP)}\n"
 
 
 def dcase(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:

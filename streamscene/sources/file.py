@@ -1,8 +1,10 @@
 """Audio and video files."""
 
 import os
+import wave
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import suppress
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,7 +12,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from streamscene.conform import Conformer
+from streamscene.conform import RATES_HZ, Conformer
 from streamscene.errors import InputError
 from streamscene.features import SAMPLE_RATE_HZ, Floats
 from streamscene.sources.decode import Audio, Piece, Tap, audio_track, decode, length_s
@@ -19,27 +21,6 @@ from streamscene.sources.decode import Audio, Piece, Tap, audio_track, decode, l
 SEALED = {"protocol_whitelist": "none"}
 _EXACT_LENGTH = ("flac", "mov", "matroska", "aiff", "caf", "wv")
 _UNFINISHED_SIZE = 0x7FFF0000  # programs that write WAV to a pipe put this or more in its header
-
-
-@contextmanager
-def open_file(path: Path, large_packets: bool) -> Iterator[tuple[InputContainer, BinaryIO]]:
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise InputError(f"{error.strerror}; check the path".lower()) from None
-    with file:
-        head = file.peek(12)[:12]
-        if not head:
-            raise InputError("the file is empty; record or copy it again")
-        # For WAV, one packet is enough to probe, and large ones are quicker to decode.
-        wav = {"max_probe_packets": "1", "probesize": "32"} if head[8:] == b"WAVE" else {}
-        wav |= {"max_size": "262144"} if wav and large_packets else {}
-        try:
-            container = av.open(file, "r", options=SEALED | wav, buffer_size=65536)
-        except (av.FFmpegError, OSError):
-            raise InputError("not audio or video, or cut off before its audio; check that it plays") from None
-        with container:
-            yield container, file
 
 
 def _promised_s(container: InputContainer) -> float:
@@ -53,39 +34,69 @@ def _promised_s(container: InputContainer) -> float:
     return 0.0
 
 
-def _is_cut_wav(path: Path) -> bool:
-    with path.open("rb") as file:
-        head, size = file.read(12), os.fstat(file.fileno()).st_size
-    return head[:4] + head[8:] == b"RIFFWAVE" and size + 8 < int.from_bytes(head[4:8], "little") < _UNFINISHED_SIZE
+def _plain_wav(file: BinaryIO) -> wave.Wave_read | None:
+    """A 16-bit WAV needs no decoder, and FFmpeg takes longer to probe a short one than the analysis takes."""
+    with suppress(wave.Error, EOFError, RuntimeError):
+        wav = wave.open(file)  # noqa: SIM115
+        usual = RATES_HZ[0] <= wav.getframerate() <= RATES_HZ[1] and wav.getnchannels() <= 2
+        if usual and wav.getsampwidth() == 2 and wav.getnframes():
+            return wav
+    file.seek(0)
+    return None
 
 
-def read_file(
-    path: Path,
-    block_s: float = 16.0,
-    progress: Callable[[int], None] | None = None,
-    tap: Tap | None = None,
-) -> Iterator[Piece]:
-    """All the audio that a file holds. If some is missing, the InputError comes after what there is.
-
-    `progress` is told how many more bytes have been read.
-    """
-    seconds, told = 0.0, 0
-    with open_file(path, large_packets=block_s > 1) as (container, file):
+def _pieces(file: BufferedReader, block_s: float, tap: Tap | None) -> Iterator[Piece]:
+    head, seconds = file.peek(12)[:12], 0.0
+    if not head:
+        raise InputError("the file is empty; record or copy it again")
+    riff = int.from_bytes(head[4:8], "little") + 8 if head[:4] + head[8:] == b"RIFFWAVE" and file.seekable() else 0
+    size = os.fstat(file.fileno()).st_size
+    if riff and riff == size and not tap and (wav := _plain_wav(file)):
+        rate, channels = wav.getframerate(), wav.getnchannels()
+        while len(data := wav.readframes(int(block_s * rate))) >= 2 * channels:
+            yield Audio(
+                np.frombuffer(data, np.int16, len(data) // (2 * channels) * channels).reshape(-1, channels), rate
+            )
+        return
+    # For WAV, one packet is enough to probe, and large ones are quicker to decode.
+    options = {"max_probe_packets": "1", "probesize": "32"} if head[8:] == b"WAVE" else {}
+    options |= {"max_size": "65536"} if options and block_s > 1 and size > 2**21 else {}
+    try:
+        container = av.open(file, "r", options=SEALED | options, buffer_size=65536)
+    except (av.FFmpegError, OSError):
+        raise InputError("not audio or video, or cut off before its audio; check that it plays") from None
+    with container:
         promised_s = _promised_s(container)
         try:
             for piece in decode(container, block_s, tap):
                 seconds += length_s(piece)
                 yield piece
-                if progress:
-                    progress(-told + (told := file.tell()))
         except (av.FFmpegError, OSError):
             raise InputError(f"damaged or truncated after {seconds:.1f} s; copy it again for the rest") from None
     if not seconds:
         raise InputError("it holds no samples; record or copy it again")
-    if seconds < promised_s - 0.5 or (path.is_file() and _is_cut_wav(path)):
+    if seconds < promised_s - 0.5 or size + 16 < riff < _UNFINISHED_SIZE:
         raise InputError(
-            f"truncated: it ends after {seconds:.1f} s, before its header says; copy it again for the rest"
+            f"truncated: it ends after {seconds:.1f} s, before its header says; copy it again"
         )
+
+
+def read_file(
+    path: Path, block_s: float = 16.0, progress: Callable[[int], None] | None = None, tap: Tap | None = None
+) -> Iterator[Piece]:
+    """All the audio that a file holds. If some is missing, the InputError comes after what there is.
+
+    `progress` is told how many more bytes have been read.
+    """
+    told = 0
+    try:
+        with path.open("rb") as file:
+            for piece in _pieces(file, block_s, tap):
+                yield piece
+                if progress and file.seekable():
+                    progress(-told + (told := file.tell()))
+    except OSError as error:
+        raise InputError(f"{error.strerror}; check the path".lower()) from None
 
 
 def mono_blocks(path: Path) -> Iterator[Floats]:
