@@ -18,6 +18,10 @@ from streamscene.hmm import Hmms
 FORMAT_VERSION = 1
 DEFAULT_MODEL = Path(__file__).with_name("models") / "default.npz"
 GENERAL_EFFECTS = ("speech", "music", "noise", "silence")
+AMBIENT_EFFECTS = (
+    *("noise", "silence", "rain", "wind", "sea_waves", "water", "fire", "birds", "crickets"),
+    *("traffic", "engine", "train", "washing_machine", "vacuum", "frying", "dishes", "footsteps"),
+)
 COUNTER = "not_"  # a taught effect named not_dog holds back the events of dog
 MAX_MODEL_BYTES = 256 * 2**20
 Arrays = Mapping[str, NDArray[Any]]
@@ -35,6 +39,7 @@ class Model:
         self.taught_weights: Floats = arrays["taught_weights"]
         self.taught_bias: Floats = arrays["taught_bias"]
         self.built_in = len(self.effects) - len(self.taught_bias)
+        self.activities = np.flatnonzero([effect not in AMBIENT_EFFECTS for effect in self.effects[: self.built_in]])
         self.calibration: Floats = arrays["calibration"]
         self.thresholds: Floats = arrays["thresholds"]
         self.enabled: NDArray[np.bool_] = arrays["enabled"]

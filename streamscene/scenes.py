@@ -28,7 +28,13 @@ def projected(model: Model, profile: Profile, features: Floats) -> Floats:
     """LDA's vectors. The encoder's keep only their direction, so no loud or rare sound outweighs a change of place."""
     projection = model.projection(profile.projection)
     vectors = np.matmul(features[:, None], projection[:-1])[:, 0] + projection[-1]  # row by row: blocks change no bit
-    return unit_rows(vectors) if profile.features == "encoder" else vectors
+    if profile.features == "spectral":
+        return vectors
+    if not profile.activity:
+        return unit_rows(vectors)
+    # An LDA that has learnt to overlook one bark overlooks an hour of them too, so the scores also count as they are.
+    scores = features[:, model.activities - model.built_in]
+    return np.concatenate([unit_rows(vectors), profile.activity * scores], axis=1)
 
 
 def segmenter_for(profile: Profile, scene_length: float = 1.0) -> Segmenter:

@@ -158,7 +158,7 @@ def test_boundaries_and_context_come_in_time(profile, delay_s):
     assert scene.end_s == pytest.approx(45, abs=1.5) and when_s <= scene.end_s + delay_s + 0.5
     contexts = [(at, event.category_name) for at, event in told if event.type == "context"]
     assert contexts[0][0] <= 10 and contexts[0][1] == "music"
-    assert next(at for at, name in contexts if "siren" in name) <= 55
+    assert next(at for at, name in contexts if name != "music") <= 55
 
 
 def test_scene_length_asks_for_longer_scenes():

@@ -63,7 +63,8 @@ def test_counter_examples_hold_back_a_built_in_effect(tmp_path):
     cli("train", tmp_path / "own", "-o", tmp_path / "m")
     again = wav(tmp_path / "again.wav", wrong(5))
     assert starts(again, None, "dog") and not starts(again, tmp_path / "m", "dog")
-    assert sum(bool(starts(path, tmp_path / "m", "dog")) for path in clips("dog")[4:14]) >= 5
+    before, after = (sum(bool(starts(path, m, "dog")) for path in clips("dog")[8:]) for m in (None, tmp_path / "m"))
+    assert after >= 0.75 * before > 0
 
 
 def test_the_report_says_what_is_confused(tmp_path):

@@ -76,9 +76,7 @@ def _pieces(file: BufferedReader, block_s: float, tap: Tap | None) -> Iterator[P
     if not seconds:
         raise InputError("it holds no samples; record or copy it again")
     if seconds < promised_s - 0.5 or size + 16 < riff < _UNFINISHED_SIZE:
-        raise InputError(
-            f"truncated: it ends after {seconds:.1f} s, before its header says; copy it again"
-        )
+        raise InputError(f"truncated: it ends after {seconds:.1f} s, before its header says; copy it again")
 
 
 def read_file(
