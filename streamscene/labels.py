@@ -18,6 +18,7 @@ _COLUMNS = {
     "label": ("label", "event_label", "effect", "event", "class", "name", "text"),
 }
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?(?:e[-+]?\d{1,2})?|[.,]\d+)", re.IGNORECASE | re.ASCII)
+_REMARK = re.compile(r"\\|#(?![A-Z/0]+[!?]?$)")  # Audacity's frequencies, or a comment; not a spreadsheet's #REF!
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -63,7 +64,7 @@ def read_labels(path: Path) -> list[Label]:
         named = {key: names.index(name) for key, aliases in _COLUMNS.items() for name in aliases[::-1] if name in names}
         if len(named) == 3:
             columns = named | ({"kind": names.index("kind")} if "kind" in names else {})
-        elif not row[0].startswith(("\\", "#")) and (labels or any(_seconds(cell) is not None for cell in row)):
+        elif not _REMARK.match(row[0]) and (labels or any(_seconds(cell) is not None for cell in row)):
             if not columns:  # without a header, the times come first, or after a file's name
                 first = int(len(row) > 3 and _seconds(row[0]) is None and _seconds(row[2]) is not None)
                 labels.append(

@@ -70,6 +70,7 @@ def test_labels_read_alike_however_they_were_saved(tmp_path, text):
     "text, cause",
     [
         ("1\t2\ta\n3\tx\tb", "line 2: 'x' is not a time"),
+        ("1\t2\ta\n#REF!\t4\tb", "#REF!"),
         ("5\t2\ta", "before it starts"),
         ("1,250;2,500;a", "thousands"),
     ],

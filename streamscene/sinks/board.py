@@ -49,6 +49,7 @@ class Watched:
                 self.scenes += [(event.start_s, event.category), (event.end_s, running if event.effects else None)]
             case events.Status():
                 self.online, self.reason = event.online, event.reason
+                self.scores = dict.fromkeys(self.scores, 0.0)
             case events.DeadAir():
                 self.dead_air = event.on
             case events.Title():

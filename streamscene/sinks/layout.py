@@ -78,8 +78,6 @@ def _lane(stream: Watched, effect: str | None, width: int) -> Line:
 
 
 def _detailed(board: Board, stream: Watched, width: int, lanes: int) -> list[Line]:
-    if not stream.online:
-        return [[*_health(stream, 20), (_fit(f"offline: {stream.reason}", width - 20), "red")], *[[]] * (lanes + 1)]
     category, name = board.context(stream)
     notes = [
         "DEAD AIR" * stream.dead_air,
@@ -89,12 +87,17 @@ def _detailed(board: Board, stream: Watched, width: int, lanes: int) -> list[Lin
     ]
     about = " · ".join([f"{name} for {stream.now_s - stream.scenes[-1][0]:.0f} s", *filter(None, notes)])
     lines = [[*_health(stream, 20), *_level(stream, 12), (_fit(about, width - _LABELS), f"bold {_colour(category)}")]]
+    if not stream.online:  # its last seconds stay in view
+        lines = [[*_health(stream, 20), (_fit(f"offline: {stream.reason}", width - 20), "red")]]
     weights = dict(stream.scores)
     for age in range(width - _LABELS):  # an effect keeps its lane while it is in view, but the present comes first
         for effect, value in stream.marks.get(int(stream.now_s) - age, {}).items():
             weights[effect] += value / (width - _LABELS)
-    top = heapq.nlargest(1, stream.scores, stream.scores.__getitem__)
-    for effect in [*top, *(e for e in heapq.nlargest(lanes, weights, weights.__getitem__) if e not in top)][:lanes]:
+    top = heapq.nlargest(stream.online, stream.scores, stream.scores.__getitem__)
+    for effect in [
+        *top,
+        *(e for e in heapq.nlargest(lanes, weights, weights.__getitem__) if e not in top and weights[e]),
+    ][:lanes]:
         filled, limit = round(stream.scores[effect] * 12), min(11.0, stream.thresholds[effect] * 12)
         bar = "".join("┃" if n == int(limit) else "━" if n < filled else "·" for n in range(12))
         on = effect in stream.sounding

@@ -33,7 +33,7 @@ class Example(NamedTuple):
 
 def effect_name(text: str) -> str:
     """Lower case, with underscores between words: "Not-Dog" and "not dog" are both not_dog."""
-    return "_".join(re.findall(r"\w+", unicodedata.normalize("NFC", text).lower()))[:60]
+    return "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).lower()))[:60]
 
 
 def _loudest(path: Path) -> Floats:
