@@ -24,7 +24,7 @@ from training.edges import fit_edges
 from training.mixtures import HOPS, Mixer
 from training.survey import with_settings
 from training.train_encoder import mixer
-from training.vocabulary import EFFECTS
+from training.vocabulary import EFFECTS, NEVER_TAUGHT
 
 STATES = 3
 MIN_POSITIVES = 300  # windows; an effect with fewer takes the HMMs fitted to all effects together
@@ -133,7 +133,7 @@ def main() -> None:
     parser.add_argument("--streams", type=Path, required=True, help="composed from the folds that the encoder heard")
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--extra", type=Path, nargs="*", default=[])
-    parser.add_argument("--mixtures", type=int, default=6000)
+    parser.add_argument("--mixtures", type=int, default=4000)
     args = parser.parse_args()
     torch.set_num_threads(1)
     work = args.tuning.parent
@@ -142,7 +142,9 @@ def main() -> None:
     fitted = fit_effects(arrays, *held_out[:2])
     if args.final:
         fitted |= {name: graph for name, graph in skeleton(args.final).items() if name in ("trunk", "head")}
-    heard = mixer(work, args.shared, args.extra, [0, 1, 2, 3] if args.final else [0, 1, 2], seed=2)
+    heard = mixer(
+        work, args.shared, args.extra, [0, 1, 2, 3] if args.final else [0, 1, 2], seed=2, without=NEVER_TAUGHT
+    )
     bank = effects.unit_rows(listen_to(Model(fitted), heard, BANK)[2]).mean(1)
     fitted["background"] = np.rint(bank * 512).clip(0, 255).astype(np.uint8)
     model = Model(with_settings(fitted))

@@ -8,7 +8,7 @@ import argparse
 import copy
 import pickle
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -24,13 +24,19 @@ from training.teacher import Teacher
 BATCH = 16
 
 
-def mixer(work: Path, shared: Path, extra: list[Path], folds: list[int], seed: int) -> Mixer:
+def mixer(
+    work: Path, shared: Path, extra: list[Path], folds: list[int], seed: int, without: Sequence[str] = ()
+) -> Mixer:
     """A mixer of the given folds, 0 being the data outside the corpus. Decoding is cached in `work`."""
     cache = work / "recordings.pickle"
     if not cache.exists():
         cache.write_bytes(pickle.dumps(recordings.load(shared, extra, Teacher(shared / "peers"))))
     found, rooms = pickle.loads(cache.read_bytes())
-    return Mixer([one for one in found if one.fold in folds], [room for fold, room in rooms if fold in folds], seed)
+    return Mixer(
+        [one for one in found if one.fold in folds and one.label not in without],
+        [room for fold, room in rooms if fold in folds],
+        seed,
+    )
 
 
 class Batches(torch.utils.data.IterableDataset):
@@ -104,7 +110,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, required=True)
     parser.add_argument("--start", type=Path, help="go on from this checkpoint")
     parser.add_argument("--rate", type=float, default=1.0, help="scales every learning rate")
-    parser.add_argument("--distil", type=float, default=0.7, help="the teacher's weight against the labels'")
+    parser.add_argument("--distil", type=float, default=0.55, help="the teacher's weight against the labels'")
     args = parser.parse_args()
     torch.set_num_threads(1)
     torch.manual_seed(0)

@@ -18,8 +18,8 @@ from streamscene.teaching.examples import BACKGROUND, Example, Flags, loud_windo
 
 FOLDS = 5
 OWN = "my_"  # put before a name that a built-in effect has
-SHRINKAGE = 3.0
-PENALTY = 0.02
+SHRINKAGE = 1.5
+PENALTY = 0.04
 NEGATIVE_WEIGHT = 8.0  # all that is not the effect, against its examples
 _VARIANTS = 12
 _BUDGET_S = 8000  # of audio to encode, variants included
