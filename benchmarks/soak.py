@@ -17,8 +17,8 @@ from benchmarks import COMMAND, composed, row
 from tests.running import start
 from tests.servers import Mosquitto
 
-STREAMS, CONNECTIONS, EACH_S = 20, 1000, 87
-BYTES_PER_S, SPEED = 4000, 25
+STREAMS, CONNECTIONS, EACH_S = 50, 1000, 87
+BYTES_PER_S, SPEED = 4000, 30
 
 
 def main(stack: ExitStack) -> None:
