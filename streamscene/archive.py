@@ -83,7 +83,8 @@ def analyze_file(
     on_window: Callable[[Window], None] | None = None,
 ) -> Result:
     """One file's result. With `on_window`, windows are handed over as they come instead of piling up in it."""
-    chain, result = Chain(job.model, job.settings, path, windows=job.windows, one_scene=job.one_scene), Result(path)
+    name = path.encode(errors="backslashreplace").decode()  # old archives have names that JSON cannot hold
+    chain, result = Chain(job.model, job.settings, name, windows=job.windows, one_scene=job.one_scene), Result(path)
     chain.kept = [] if job.levels else None
     try:
         for events in file_events(chain, Path(path), progress):

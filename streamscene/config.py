@@ -170,6 +170,10 @@ def checked(kind: type[T], values: Mapping[str, Any], where: str = "settings") -
         if key := re.match(r"Object contains unknown field `(.*?)`(?: - at `((\w+).*)`)?", problem):
             problem = str(unknown("key", key[1], _TABLES.get(key[3], kind).__struct_fields__))
             where += f" in {key[2]}" if key[2] else ""
+        elif missing := re.match(r"Object missing required field `(\w+)` - at `(.*)`", problem):
+            problem = f"{missing[2]} needs a `{missing[1]}`; set it in the file, or by its option"
+        elif "thresholds[" in problem:
+            problem += "; a threshold is a number above 0 and up to 1, as in dog = 0.8"
         raise StreamsceneError(f"{where}: {problem}") from None
 
 

@@ -115,3 +115,9 @@ def test_a_terminal_gets_a_progress_bar(archive, stack):
     ours, theirs = pty.openpty()
     process = start(stack, *COMMAND, "analyze", archive, stderr=theirs, cwd=ROOT, env=os.environ | {"TERM": "xterm"})
     assert process.wait() == 0 and b"analysing" in os.read(ours, 65536)
+
+
+def test_a_name_that_is_not_utf_8_is_still_done(tape, tmp_path):
+    tape.with_name(os.fsdecode(b"caf\xe9.wav")).write_bytes(tape.read_bytes())
+    cli("analyze", tape.parent, "-o", tmp_path / "all.jsonl")
+    assert len(of(list(map(json.loads, (tmp_path / "all.jsonl").read_text().splitlines())), "scene")) == 6
