@@ -53,7 +53,7 @@ class History:
         try:
             if self.path:
                 self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._db = sqlite3.connect(self.path or ":memory:", 5.0, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(self.path or ":memory:", isolation_level=None, check_same_thread=False)
             self._prepare()
         except (OSError, sqlite3.Error) as error:
             raise StreamsceneError(f"{self.path}: cannot open the history: {error}; give another --data-dir") from None
