@@ -47,8 +47,9 @@ def weighted_table(
     table[rows, [column[effect] for mix in mixes for effect in mix]] = [
         value for mix in mixes for value in mix.values()
     ]
-    table[:, column[_OTHER]] = np.maximum(_SOMETHING - table.sum(axis=1), 1e-3)
-    table *= [profile.weights.get(name, profile.other_weight) for name in names]
+    weights = np.array([profile.weights.get(name, profile.other_weight) for name in names])
+    table[:, column[_OTHER]] = np.maximum(_SOMETHING - table @ (weights > 0.1), 1e-3)
+    table *= weights
     table[:, column[_OTHER]] += 1e-4
     return table, names
 

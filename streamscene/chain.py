@@ -19,7 +19,6 @@ from streamscene.scenes import SceneTracker, projected, scene_features, segmente
 
 BATCH_HOPS = 128  # bounds the memory of a push of any size
 _FAINT = 0.1  # dozens of scores under this would add up to a likeness between all scenes
-_VETO_FROM = 0.15  # low, since a counter-example must be held back in every window, its edges too
 _SHORTEST_TAIL = HOP_SAMPLES // 5  # less than this at the very end is not worth a window of its own
 
 
@@ -33,9 +32,10 @@ def thresholds_for(model: Model, settings: Analysis) -> Floats:
     """Each effect's threshold: infinite for one that is off. Setting a threshold switches an effect on."""
     muted = [effect for effects in settings.mute.values() for effect in effects]
     check_effects(model, [*settings.thresholds, *settings.ignore, *settings.enable, *muted])
+    least = load_profile(settings.profile).least_threshold
     return np.array(
         [
-            settings.thresholds.get(effect, usual)
+            settings.thresholds.get(effect, usual if effect in GENERAL_EFFECTS else max(usual, least))
             if (on or effect in settings.enable or effect in settings.thresholds) and effect not in settings.ignore
             else np.inf
             for effect, usual, on in zip(model.effects, model.thresholds.tolist(), model.enabled, strict=True)
@@ -132,7 +132,7 @@ class Chain:
         discounts = self._edges.discounts(vectors, windows) if self._edges else None
         believed = windows.confidence * self._reported
         for effect, counter in self.model.vetoes:
-            believed[:, effect] *= windows.confidence[:, counter] < _VETO_FROM
+            believed[:, effect] *= windows.logits[:, :, counter].max(axis=1) < 0
         decided: list[tuple[int, StreamEvent]] = [
             *(self._window_events(windows, believed) if self._emit_windows else ()),
             *self._effects.push(believed),

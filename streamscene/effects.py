@@ -21,6 +21,9 @@ DEPTH = 1.5  # no frame is heard further below its window's peak, or the quiet r
 SUSTAIN = 0.6  # an effect that has started goes on at this fraction of its threshold
 PAUSE_S = 4.0  # bursts closer than this are one event
 SHORT_PAUSES_S = {"speech": 2.0, "music": 2.0, "noise": 2.0, "silence": 0.0}
+# How far inside its first and its last window an event lies. A sound needs only one of a window's two hops, and
+# silence needs both. The encoder holds on to music for a while after it has stopped.
+EDGES_S = {"silence": (0.0, 0.0), "music": (0.25, 1.25)}
 _SHORTEST_S = 0.25
 _AROUND = np.arange(CONTEXT_HOPS)
 
@@ -134,8 +137,10 @@ def likelihood_ratios(model: Model, logits: Floats) -> Floats:
 def confidences(model: Model, logits: Floats, level_db: Floats) -> Floats:
     ratios = likelihood_ratios(model, logits)
     confidence = sigmoid(ratios * model.calibration[0] + model.calibration[1])
-    silence = model.built_in - 1
-    confidence[:, model.effects.index("noise")] *= 1 - confidence[:, silence]
+    silence, noise = model.built_in - 1, model.effects.index("noise")
+    background = confidence[:, noise] * (1 - confidence[:, silence])
+    confidence[:, noise] = 0  # it gives way to whatever has a name, so that a bark in a room is labelled dog
+    confidence[:, noise] = background * (1 - confidence[:, :silence].max(axis=1) / 2)
     nothing = level_db < DIGITAL_SILENCE_DB
     if nothing.any():
         confidence[nothing] = np.arange(len(model.effects)) == silence
@@ -158,8 +163,7 @@ class EffectTracker:
         self._stream, self._effects, self._start_s = stream, effects, start_s
         self._thresholds, self._sustain = thresholds.tolist(), thresholds * SUSTAIN
         self._patience = [round(SHORT_PAUSES_S.get(effect, PAUSE_S) / HOP_S) + 1 for effect in effects]
-        # A sound needs only one of a window's two hops; silence needs both.
-        self._edges_s = [0.0 if effect == "silence" else HOP_S for effect in effects]
+        self._edges_s = [EDGES_S.get(effect, (HOP_S, HOP_S)) for effect in effects]
         self._open: dict[int, tuple[float, int, float]] = {}  # effect: start, last window, highest confidence
         self._windows = 0
 
@@ -175,7 +179,7 @@ class EffectTracker:
                 if state := self._open.get(effect):
                     self._open[effect] = (state[0], window, max(state[2], value))
                 elif value >= self._thresholds[effect]:
-                    start_s = round(self._start_s + (window * HOP_S + self._edges_s[effect] if window else 0), 3)
+                    start_s = round(self._start_s + (window * HOP_S + self._edges_s[effect][0] if window else 0), 3)
                     self._open[effect] = (start_s, window, value)
                     events.append((window, EffectStart(self._stream, self._effects[effect], start_s, round(value, 5))))
             for effect in [e for e, state in self._open.items() if window - state[1] >= self._patience[e]]:
@@ -191,7 +195,7 @@ class EffectTracker:
 
     def _end_s(self, effect: int) -> float:
         start_s, last, _ = self._open[effect]
-        return round(max(start_s + _SHORTEST_S, self._start_s + last * HOP_S + WINDOW_S - self._edges_s[effect]), 3)
+        return round(max(start_s + _SHORTEST_S, self._start_s + last * HOP_S + WINDOW_S - self._edges_s[effect][1]), 3)
 
     def _close(self, effect: int, end_s: float) -> Effect:
         start_s, _, highest = self._open.pop(effect)

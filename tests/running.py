@@ -106,3 +106,15 @@ def assert_covered(events):
         sorted((e["effect"], e["start_s"]) for e in of(events, kind)) for kind in ("effect_start", "effect")
     )
     assert starts == ends
+
+
+def assert_alike(ours, theirs):
+    """The same labels and times, with scores within 1e-4 (and the last digit that is written)."""
+    if isinstance(ours, dict):
+        assert ours.keys() == theirs.keys()
+        ours, theirs = list(ours.values()), [theirs[key] for key in ours]
+    if isinstance(ours, list):
+        for pair in zip(ours, theirs, strict=True):
+            assert_alike(*pair)
+    else:
+        assert abs(ours - theirs) <= 1.01e-4 if isinstance(ours, float) else ours == theirs

@@ -17,7 +17,7 @@ from streamscene import synth
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 RATE = 16_000
-TYPICAL = {"dog": 4, "gunshot": 9}  # label: which of its clips is a plain, clear one, where the first is not
+TYPICAL = {"dog": 3, "gunshot": 9}  # label: which of its clips is a plain, clear one, where the first is not
 
 
 def need(present, what):

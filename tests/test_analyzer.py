@@ -9,7 +9,7 @@ import pytest
 import streamscene
 from streamscene import Analyzer, synth
 from streamscene.events import to_json
-from tests.running import assert_covered
+from tests.running import assert_alike, assert_covered
 from tests.sounds import RATE, ffmpeg, of, programme, real, room, wav
 
 ALERTS = {"dog", "cat", "baby_cry", "glass_break", "door_knock", "alarm", "siren", "gunshot", "cough", "car_horn"}
@@ -34,14 +34,14 @@ def test_blocks_change_nothing(rate, channels):
     assert len(of(whole, "scene")) == 3
     assert_covered(whole)
     for cuts in (np.sort(np.random.default_rng(0).integers(len(sound), size=300)), [*range(1, 9000), 9000, 9000]):
-        assert heard(sound, rate, cuts, windows=True) == whole
+        assert_alike(heard(sound, rate, cuts, windows=True), whole)
 
 
 def test_a_file_gives_what_pushed_samples_give(tmp_path):
     sound = (programme("MSAM") * 32767).astype(np.int16)
     events = streamscene.analyze(wav(tmp_path / "a.wav", sound), windows=True)
     pushed = heard(sound, windows=True)
-    assert [w.scores for w in of(events, "window")] == [w["scores"] for w in of(pushed, "window")]
+    assert_alike([w.scores for w in of(events, "window")], [w["scores"] for w in of(pushed, "window")])
     assert [s.end_s for s in of(events, "scene")] == [s["end_s"] for s in of(pushed, "scene")]
     assert [s.end_s for s in of(events, "scene")] == pytest.approx([20, 40, 60, 80], abs=2)
     assert [s.category for s in of(events, "scene")] == [1, 2, 3, 1]

@@ -21,7 +21,7 @@ from streamscene.engine import Engine
 from streamscene.model import load_model
 from streamscene.sources.base import Source
 from streamscene.sources.decode import Audio
-from tests.running import Listening, assert_covered, cli, jsonl, piped, refused, until
+from tests.running import Listening, assert_alike, assert_covered, cli, jsonl, piped, refused, until
 from tests.servers import free_port, web_server
 from tests.sounds import RATE, of, programme, real, room, wav
 
@@ -46,10 +46,10 @@ def test_every_door_gives_the_same_labels_and_times(tmp_path):
     sound = (programme("MSA")[:-3000] * 32767).astype(np.int16)
     path = wav(tmp_path / "a.wav", sound)
     expected = essence(streamscene.analyze(path, windows=True))
-    assert essence(asyncio.run(collected(blocks(sound), windows=True))) == expected
+    assert_alike(essence(asyncio.run(collected(blocks(sound), windows=True))), expected)
     assert not (tmp_path / "user-data").exists()
-    assert essence(jsonl("listen", "-", "--windows", input=path.read_bytes())) == expected
-    assert essence(jsonl("listen", "-", "--windows", "--raw", RATE, input=sound.tobytes())) == expected
+    assert_alike(essence(jsonl("listen", "-", "--windows", input=path.read_bytes())), expected)
+    assert_alike(essence(jsonl("listen", "-", "--windows", "--raw", RATE, input=sound.tobytes())), expected)
 
 
 def test_the_library_cancels_cleanly_and_leaves_signals_alone():

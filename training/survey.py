@@ -118,7 +118,9 @@ def main() -> None:
             else None,
         }
         print(effect, own | figures)
-        own |= {} if choosing else figures
+        if not choosing and count < MIN_RECORDINGS <= own["recordings"]:  # the tuning encoder's recall is all there is
+            figures = {"false_per_hour": figures["false_per_hour"], "recall_by_tuning_encoder": True}
+        own |= figures
     SETTINGS.write_text("{\n" + ",\n".join(f'"{k}": {json.dumps(v)}' for k, v in settings.items()) + "\n}\n")
     Model(with_settings(dict(model.arrays))).save(args.model)
 
