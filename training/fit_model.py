@@ -77,9 +77,10 @@ def skeleton(checkpoint: Path) -> dict[str, np.ndarray]:
     return with_hmms(arrays, [[np.ones((1, 2)), np.ones((1, 1, 2)), np.ones((1, 2)), np.ones(2)]] * count)
 
 
-def listen_to(model: Model, source: Mixer, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Frame logits (n, 4, effects) and truths (n, effects) of mixtures' windows, and an embedding from each."""
-    logits, truths, embeddings = [], [], []
+def listen_to(model: Model, source: Mixer, count: int) -> tuple[np.ndarray, ...]:
+    """Frame logits (n, 4, effects) and truths (n, effects) of mixtures' windows, and of one window of each
+    mixture, its hops' embeddings and its confidences."""
+    logits, truths, embeddings, scores = [], [], [], []
     for _ in range(count):
         samples, frames = source.mixture()
         windows = effects.score(model, [effects.Memory()], [source.degraded(samples).reshape(HOPS, -1)], last=True)[0]
@@ -88,7 +89,8 @@ def listen_to(model: Model, source: Mixer, count: int) -> tuple[np.ndarray, np.n
         logits.append(effects.observations(windows.logits[:, :, :-1], len(EFFECTS)))
         loudest = windows.level_db[:-1].argmax() if len(embeddings) % 2 else HOPS // 2
         embeddings.append(windows.features[loudest : loudest + 2, :512])
-    return np.concatenate(logits), np.concatenate(truths), np.array(embeddings)
+        scores.append(windows.confidence[loudest])
+    return np.concatenate(logits), np.concatenate(truths), np.array(embeddings), np.array(scores)
 
 
 def platt(ratios: np.ndarray, truth: np.ndarray, strength: float = 100.0) -> np.ndarray:
@@ -130,7 +132,7 @@ def main() -> None:
     parser.add_argument("out", type=Path)
     parser.add_argument("--tuning", type=Path, required=True)
     parser.add_argument("--final", type=Path, help="without it, the model is the tuning encoder's")
-    parser.add_argument("--streams", type=Path, required=True, help="composed from the folds that the encoder heard")
+    parser.add_argument("--streams", type=Path, help="composed by the yardstick; without them it finds no scenes")
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
     parser.add_argument("--extra", type=Path, nargs="*", default=[])
     parser.add_argument("--mixtures", type=int, default=4000)
@@ -145,9 +147,12 @@ def main() -> None:
     heard = mixer(
         work, args.shared, args.extra, [0, 1, 2, 3] if args.final else [0, 1, 2], seed=2, without=NEVER_TAUGHT
     )
-    bank = effects.unit_rows(listen_to(Model(fitted), heard, BANK)[2]).mean(1)
+    embeddings, scores = listen_to(Model(fitted), heard, BANK)[2:]
+    bank, fitted["background_effects"] = effects.unit_rows(embeddings).mean(1), scores >= 0.5
     fitted["background"] = np.rint(bank * 512).clip(0, 255).astype(np.uint8)
     model = Model(with_settings(fitted))
+    if not args.streams:
+        return model.save(args.out)
     for profile, streams in STREAMS.items():
         model = fit_projection(model, load_config(profile=profile), sorted(args.streams.glob(f"*/{streams}/*.wav")))
     radio = sorted(args.streams.glob("*/radio/*.wav"))

@@ -27,6 +27,9 @@ TRIAL_S = 12
 ROUNDS = 4
 THRESHOLDS = (0.35, 0.7)  # the lowest and the highest default
 FALSE_PER_HOUR = 2.0  # what a threshold is raised to meet
+# Those that raise alerts start higher: on fold 3 that keeps all ten together under 20 false alarms an hour.
+ALERTS = ["dog", "cat", "baby_cry", "glass_break", "door_knock", "alarm", "siren", "gunshot", "cough", "car_horn"]
+ALERT_THRESHOLD = 0.6
 MIN_RECALL = 0.25
 MIN_RECORDINGS = 3
 ALWAYS_ON = words.EFFECTS[: words.EFFECTS.index("smoke_alarm") + 1]
@@ -106,6 +109,7 @@ def main() -> None:
             worst = [place for place, _ in Counter(places[absent[:, n] & (peaks[:, n] > 0.5)]).most_common(2)]
             fair = peaks[absent[:, n] & ~np.isin(places, worst), n]
             needed = np.quantile(fair, 1 - FALSE_PER_HOUR * TRIAL_S / 3600) if effect not in GENERAL_EFFECTS else 0.5
+            needed = max(needed, ALERT_THRESHOLD * (effect in ALERTS))
             threshold = float(np.ceil(20 * np.clip(needed, *THRESHOLDS) - 1e-6) / 20)
             good = count < MIN_RECORDINGS or (hits >= threshold).mean() >= MIN_RECALL
             settings[effect] = {"threshold": threshold, "enabled": bool(good or effect in ALWAYS_ON)}

@@ -111,7 +111,7 @@ def teach(model: Model, examples: Sequence[Example]) -> tuple[Model, list[Findin
     x = np.concatenate([*rows, bank])
     fold = np.concatenate([np.repeat(folds, sizes), np.arange(len(bank)) % FOLDS])
     truth = np.concatenate([np.repeat(own[:, None] == names, sizes, axis=0), np.zeros((len(bank), len(names)), bool)])
-    weights = np.stack([_row_weights(name, own, sizes, len(bank)) for name in names], axis=1)
+    weights = np.stack([_row_weights(model, name, own, sizes) for name in names], axis=1)
     kept = [fold != left_out for left_out in range(FOLDS + 1)]  # the last leaves nothing out
     readout, bias = _fit(
         x, np.tile(truth, len(kept)), np.concatenate([weights * k[:, None] for k in kept], axis=1).astype(np.float32)
@@ -122,12 +122,17 @@ def teach(model: Model, examples: Sequence[Example]) -> tuple[Model, list[Findin
     return _with_readouts(model, findings, readout[:, -1], bias[-1]), findings
 
 
-def _row_weights(name: str, own: Floats, sizes: Floats, bank: int) -> Floats:
+def _row_weights(model: Model, name: str, own: Floats, sizes: Floats) -> Floats:
     """Each example counts alike, however long it is. Counter-examples together count twice what examples do."""
     mine, against = own == name, (own == COUNTER + name) | (own == BACKGROUND)
     others = ~mine & ~against
     each = mine / mine.sum() + 2 * against / max(against.sum(), 1) + others / max(others.sum() / 3, mine.sum())
-    return np.concatenate([np.repeat(each / sizes, sizes.astype(int)), np.full(bank, NEGATIVE_WEIGHT / bank)])
+    sounding = model.arrays["background_effects"]
+    bank = np.full(len(sounding), NEGATIVE_WEIGHT / len(sounding))
+    if (effect := name.removeprefix(COUNTER)) in model.effects[: model.built_in]:  # real dogs must not become not_dog
+        real = sounding[:, model.effects.index(effect)]
+        bank += NEGATIVE_WEIGHT * real / max(real.sum(), 1)
+    return np.concatenate([np.repeat(each / sizes, sizes.astype(int)), bank])
 
 
 def _finding(model: Model, name: str, fired: Flags, examples: Sequence[Example]) -> Finding:
