@@ -18,7 +18,7 @@ from streamscene.clock import unix
 from tests.running import start
 from tests.servers import Mosquitto, free_port
 
-MEASURED_S = 40
+MEASURED_S = 25
 PACKET_S = 0.1
 SECOND = 32_000  # bytes
 
@@ -69,7 +69,7 @@ def load(stack: ExitStack, recording: Path, streams: int, *options: str) -> Load
     options = ("--mqtt", Mosquitto(stack).start().url, "--data-dir", str(folder), "--format", "lines", *options)
     terminal = os.environ | {"FORCE_COLOR": "1", "TERM": "xterm-256color", "COLUMNS": "160", "LINES": "50"}
     process = start(stack, *COMMAND, "listen", *sources, *options, env=terminal)
-    time.sleep(15)
+    time.sleep(12)
     before = _cpu_s(process.pid)
     time.sleep(MEASURED_S)
     used = {thread: (s - before.get(thread, 0)) / MEASURED_S for thread, s in _cpu_s(process.pid).items()}

@@ -94,6 +94,7 @@ class Catalogue:
         self.kinds = {kind.id: kind for kind in kinds}
         self.groups: tuple[tuple[str, ...], ...] = ()
         self.changed = False
+        self._seen: dict[str, float] = {}  # the effects that the centres need columns for
         self._centres: tuple[Floats, list[str]] | None = None
 
     @property
@@ -110,7 +111,8 @@ class Catalogue:
         if not self.kinds:
             return None, False
         if self._centres is None or not set(self._centres[1]).issuperset(mix):
-            table, names = weighted_table([*(kind.effects for kind in self.kinds.values()), mix], self.profile)
+            self._seen |= mix
+            table, names = weighted_table([*(kind.effects for kind in self.kinds.values()), self._seen], self.profile)
             self._centres = table[:-1], names
         centres, names = self._centres
         ids, apart = list(self.kinds), coclustering.divergence(centres, weighted_table([mix], self.profile, names)[0])

@@ -87,10 +87,9 @@ class Chain:
 
     def push(self, samples: ArrayLike, sample_rate_hz: int | None = None) -> list[StreamEvent]:
         hops = self._conformer.push(samples, sample_rate_hz)
-        events: list[StreamEvent] = []
-        for at in range(0, len(hops), BATCH_HOPS):
-            events += advance([self], [hops[at : at + BATCH_HOPS]])
-        return events
+        if not len(hops):
+            return []
+        return [e for at in range(0, len(hops), BATCH_HOPS) for e in advance([self], [hops[at : at + BATCH_HOPS]])]
 
     def finish(self) -> list[StreamEvent]:
         """Close what is open. Audio pushed afterwards follows on in time."""

@@ -10,7 +10,7 @@ RATES_HZ = (1_000, 768_000)
 MAX_CHANNELS = 64
 NO_HOPS = np.empty((0, HOP_SAMPLES), np.float32)
 _LOUDEST = 1e6  # far above full scale, and far enough below overflow in single precision
-_SAME_IN_INT16 = 1 / 32768
+_SAME_IN_INT16 = np.array(1 / 32768, np.float32)
 
 
 def as_floats(samples: ArrayLike) -> Floats:
@@ -18,10 +18,12 @@ def as_floats(samples: ArrayLike) -> Floats:
     array = np.asarray(samples)
     if array.ndim not in (1, 2) or (array.ndim == 2 and not 0 < array.shape[1] <= MAX_CHANNELS):
         raise ValueError(f"samples have shape {array.shape}; give (n,), or (n, channels) with 1 to {MAX_CHANNELS}")
+    if array.dtype.char == "h":
+        floats = array.astype(np.float32)
+        floats *= _SAME_IN_INT16
+        return floats
     if array.dtype.kind == "f":
         return array.astype(np.float32)
-    if array.dtype == np.int16:
-        return np.multiply(array, _SAME_IN_INT16, dtype=np.float32)
     raise TypeError(f"samples are {array.dtype}; give floats from -1 to 1, or int16")
 
 
@@ -93,7 +95,7 @@ class Conformer:
         return np.concatenate(parts)
 
     def _convert(self, block: Floats) -> Floats:
-        if not -_LOUDEST < block.min() <= block.max() < _LOUDEST:
+        if not np.vdot(block, block) < _LOUDEST**2:  # one pass that any NaN fails too
             block = np.where(np.abs(block) < _LOUDEST, block, np.float32(0))
         block = block.reshape(-1) if block.size == len(block) else mono(block)
         if self._resampler is None:

@@ -25,7 +25,6 @@ SHORT_PAUSES_S = {"speech": 2.0, "music": 2.0, "noise": 2.0, "silence": 0.0}
 # silence needs both. The encoder holds on to music for a while after it has stopped.
 EDGES_S = {"silence": (0.0, 0.0), "music": (0.25, 1.25)}
 _SHORTEST_S = 0.25
-_AROUND = np.arange(CONTEXT_HOPS)
 
 
 def sigmoid(x: Floats) -> Floats:
@@ -61,7 +60,8 @@ class Memory:
             known = np.concatenate([known, np.repeat(known[-1:], FUTURE_HOPS, axis=0)])
         self.hops = known[1 - CONTEXT_HOPS :].copy()
         self.features = features if self.features is None else np.concatenate([self.features, features])
-        return known[np.arange(len(known) - CONTEXT_HOPS + 1)[:, None] + _AROUND]
+        shape = (max(0, len(known) - CONTEXT_HOPS + 1), CONTEXT_HOPS, known.shape[1])
+        return np.ndarray(shape, known.dtype, known, 0, (known.strides[0], *known.strides))  # overlapping views
 
     def windows(self, frames: Floats) -> tuple[Floats, Floats]:
         """Take new hops' frames (n, 2, columns); give the frames and the features of the windows they complete."""

@@ -37,6 +37,8 @@ def _session(graph: bytes) -> onnxruntime.InferenceSession:
 
 class Encoder:
     def __init__(self, trunk: bytes, head: bytes) -> None:
+        # Once glibc has freed a block this large it keeps smaller ones, instead of faulting each batch in anew.
+        np.empty(2**23, np.uint8)
         self._trunk, self._head = _session(trunk), _session(head)
 
     def mel(self, hops: Floats) -> Floats:

@@ -5,7 +5,6 @@ makes results independent of block size, and lets hops of many streams share one
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]
@@ -25,6 +24,7 @@ FREQUENCIES_HZ = np.arange(FFT_SAMPLES // 2 + 1) * SAMPLE_RATE_HZ / FFT_SAMPLES
 # A periodic Hann window. It carries the factor that norm="ortho" takes out again: numpy
 # transforms in single precision, at nearly twice the speed, only when it is asked to scale.
 _TAPER = (np.hanning(SPECTRUM_SAMPLES + 1)[:-1] * np.sqrt(FFT_SAMPLES)).astype(np.float32)
+_MEAN = np.full(HOP_SAMPLES, 1 / HOP_SAMPLES, np.float32)
 _HOPS_IN_CACHE = 4
 
 
@@ -32,7 +32,7 @@ def spectra(hops: Floats) -> Floats:
     """Magnitude spectra (n, 48, 257) of hops (n, 8000): 25 ms long, one every 10 ms."""
     hops = np.ascontiguousarray(hops, np.float32)
     shape = (len(hops), SPECTRA_PER_HOP, SPECTRUM_SAMPLES)
-    pieces = as_strided(hops, shape, (4 * HOP_SAMPLES, 4 * SPECTRUM_STEP_SAMPLES, 4))
+    pieces = np.ndarray(shape, np.float32, hops, 0, (4 * HOP_SAMPLES, 4 * SPECTRUM_STEP_SAMPLES, 4))
     magnitudes = np.empty((len(hops), SPECTRA_PER_HOP, len(FREQUENCIES_HZ)), np.float32)
     padded = np.zeros((min(len(hops), _HOPS_IN_CACHE), SPECTRA_PER_HOP, FFT_SAMPLES), np.float32)
     for at in range(0, len(hops), _HOPS_IN_CACHE):
@@ -44,7 +44,7 @@ def spectra(hops: Floats) -> Floats:
 
 def level_db(hops: Floats) -> Floats:
     """The level (n,) of each hop in dB below full scale, a constant offset aside."""
-    power = np.vecdot(hops, hops) / HOP_SAMPLES - np.square(hops.sum(axis=1) / HOP_SAMPLES)
+    power = np.vecdot(hops, hops) / HOP_SAMPLES - np.square(np.vecdot(hops, _MEAN))
     return 10 * np.log10(np.maximum(power, 10 ** (FLOOR_DB / 10)))
 
 

@@ -124,7 +124,7 @@ class MeanSearch:
     def _step(self, sums: Floats, added: Floats) -> None:
         ends = np.arange(self._seen + 1.0, self._seen + len(added) + 1)
         lengths = ends[:, None] - self._starts
-        totals = self._costs - _distances(added, -sums) / lengths
+        totals = self._costs - (np.vecdot(added, added)[:, None] + np.vecdot(sums, sums) + 2 * added @ sums.T) / lengths
         self._leading = self._paths[totals[-1].argmin()]
         allowed = np.where(lengths >= self._shortest, totals, np.inf)
         best = allowed.argmin(axis=1).tolist()
