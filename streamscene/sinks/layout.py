@@ -92,7 +92,7 @@ def _detailed(board: Board, stream: Watched, width: int, lanes: int) -> list[Lin
     weights = dict(stream.scores)
     for age in range(width - _LABELS):  # an effect keeps its lane while it is in view, but the present comes first
         for effect, value in stream.marks.get(int(stream.now_s) - age, {}).items():
-            weights[effect] += value / (width - _LABELS)
+            weights[effect] = max(weights[effect], value * (1 - age / (2 * width)))
     top = heapq.nlargest(stream.online, stream.scores, stream.scores.__getitem__)
     for effect in [
         *top,
