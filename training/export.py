@@ -94,7 +94,13 @@ def teacher_graph(trunk: Trunk) -> bytes:
 def trunk_graph(encoder: Encoder) -> bytes:
     """Spectra (n, 48, 257) to `mel` (n, 48, 64), `embedding` (n, 512), `summary` (n, 256) and `quiet` (n, 64)."""
     graph = Graph()
-    mel = graph.add("MatMul", "spectra", FILTERS, name="mel")
+    parts = []
+    for bands in np.split(FILTERS, [32, 48], axis=1):  # each run of filters touches few bins
+        first, last = np.flatnonzero(bands.any(1))[[0, -1]]
+        parts.append(
+            graph.add("MatMul", graph.add("Slice", "spectra", [first], [last + 1], [2]), bands[first : last + 1])
+        )
+    mel = graph.add("Concat", *parts, axis=2, name="mel")
     mean = graph.add("Add", graph.add("ReduceMean", mel, axes=[1, 2]), np.float32(1e-9))
     scaled = graph.add("Mul", mel, graph.add("Div", np.float32(MEL_MEAN), mean))
     floored = graph.add("Add", scaled, np.float32(MEL_FLOOR))
