@@ -108,11 +108,17 @@ def test_two_coughs_have_their_own_times():
     assert [start_s for start_s, _ in spans(events, "cough")] == pytest.approx([5, 42], abs=1)
 
 
-def test_a_bark_is_heard_in_wind_and_weather_alone_is_no_alert():
+def test_a_bark_is_heard_in_wind_and_wind_alone_is_no_alert():
     wind = real("wind", 20)
     assert spans(heard(wind + room(20, (9, real("dog")))), "dog")
-    weather = np.concatenate([wind, real("rain", 20), real("chirping_birds", 20)])
-    assert not {e["effect"] for e in of(heard(weather), "effect")} & {*ALERTS, "speech", "scream"}
+    assert not {e["effect"] for e in of(heard(wind), "effect")} & ALERTS
+
+
+def test_eight_minutes_of_weather_and_birds_stay_within_their_budget():
+    weather = np.concatenate([real(label, 10, n=n) for n in range(16) for label in ("wind", "rain", "chirping_birds")])
+    said = [event["effect"] for event in of(heard(weather), "effect")]
+    assert not {"speech", "scream", "gunshot"} & set(said)
+    assert sum(effect in ALERTS for effect in said) <= 4  # 30 an hour, as in the model card
 
 
 def test_crying_beside_white_noise_fires_at_a_low_threshold():
