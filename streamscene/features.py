@@ -24,6 +24,7 @@ FREQUENCIES_HZ = np.arange(FFT_SAMPLES // 2 + 1) * SAMPLE_RATE_HZ / FFT_SAMPLES
 # A periodic Hann window. It carries the factor that norm="ortho" takes out again: numpy
 # transforms in single precision, at nearly twice the speed, only when it is asked to scale.
 _TAPER = (np.hanning(SPECTRUM_SAMPLES + 1)[:-1] * np.sqrt(FFT_SAMPLES)).astype(np.float32)
+_TAPERS = np.tile(np.pad(_TAPER, (0, FFT_SAMPLES - SPECTRUM_SAMPLES)), (SPECTRA_PER_HOP, 1))  # one unbroken pass
 _MEAN = np.full(HOP_SAMPLES, 1 / HOP_SAMPLES, np.float32)
 _HOPS_IN_CACHE = 4
 
@@ -37,7 +38,8 @@ def spectra(hops: Floats) -> Floats:
     padded = np.zeros((min(len(hops), _HOPS_IN_CACHE), SPECTRA_PER_HOP, FFT_SAMPLES), np.float32)
     for at in range(0, len(hops), _HOPS_IN_CACHE):
         some = pieces[at : at + _HOPS_IN_CACHE]
-        np.multiply(some, _TAPER, out=padded[: len(some), :, :SPECTRUM_SAMPLES])
+        padded[: len(some), :, :SPECTRUM_SAMPLES] = some
+        padded[: len(some)] *= _TAPERS
         np.abs(np.fft.rfft(padded[: len(some)], norm="ortho"), out=magnitudes[at : at + len(some)])
     return magnitudes
 

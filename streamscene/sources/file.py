@@ -80,7 +80,7 @@ def _pieces(file: BufferedReader, block_s: float, tap: Tap | None) -> Iterator[P
 
 
 def read_file(
-    path: Path, block_s: float = 32.0, progress: Callable[[int], None] | None = None, tap: Tap | None = None
+    path: Path, block_s: float = 64.0, progress: Callable[[int], None] | None = None, tap: Tap | None = None
 ) -> Iterator[Piece]:
     """All the audio that a file holds. If some is missing, the InputError comes after what there is.
 
