@@ -15,10 +15,10 @@ from scipy.special import logsumexp
 
 from benchmarks import SHARED, composed, row
 from streamscene import features
-from streamscene.archive import file_windows
+from streamscene.audio.read import mono_blocks
 from streamscene.config import Analysis
-from streamscene.model import load_model
-from streamscene.sources.file import mono_blocks
+from streamscene.effects.model import load_model
+from streamscene.offline.results import file_windows
 
 Detector = Callable[[Path], dict[str, np.ndarray]]  # each effect's score in each window
 STATES = 16

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import psutil
 
 from benchmarks import COMMAND
-from streamscene.clock import unix
+from streamscene.timeline.walltime import unix
 from tests.running import start
 from tests.servers import Mosquitto, free_port
 

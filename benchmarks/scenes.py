@@ -13,11 +13,12 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from benchmarks import composed, events, row, scored
-from streamscene.archive import file_windows
 from streamscene.config import PROFILES, Analysis, load_profile
-from streamscene.model import load_model
+from streamscene.effects.model import load_model
 from streamscene.novelty import mahalanobis, novelty, peaks
-from streamscene.scenes import projected, segmenter_for
+from streamscene.offline.results import file_windows
+from streamscene.scenes.projection import projected
+from streamscene.scenes.tracker import segmenter_for
 from streamscene.segmentation import exact_path, segment
 
 SETS = {"radio": "broadcast", "home": "home", "film": "film"}

@@ -164,9 +164,10 @@ def memory_row() -> None:
 
 
 def growth_row() -> None:
-    from streamscene.categories import Catalogue, cluster
+    from streamscene.categories.catalogue import Catalogue
+    from streamscene.categories.table import cluster
     from streamscene.config import load_profile
-    from streamscene.model import load_model
+    from streamscene.effects.model import load_model
 
     def recluster(count: int) -> float:
         rng, names, profile = np.random.default_rng(0), load_model().effects, load_profile("home")

@@ -8,7 +8,6 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads this as it loads
 
 if TYPE_CHECKING:
     from streamscene.analyzer import Analyzer as Analyzer
-    from streamscene.archive import analyze as analyze
     from streamscene.errors import InputError as InputError
     from streamscene.errors import StreamsceneError as StreamsceneError
     from streamscene.events import Activity as Activity
@@ -24,15 +23,16 @@ if TYPE_CHECKING:
     from streamscene.events import Status as Status
     from streamscene.events import Title as Title
     from streamscene.events import Window as Window
-    from streamscene.live import listen as listen
+    from streamscene.live.listen import listen as listen
+    from streamscene.offline.analyze import analyze as analyze
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that a command pays only for the parts that it runs.
 _HOMES = {
     "analyzer": "Analyzer",
-    "archive": "analyze",
-    "live": "listen",
+    "offline.analyze": "analyze",
+    "live.listen": "listen",
     "errors": "InputError StreamsceneError",
     "events": "Activity Category Context DeadAir Effect EffectGroups EffectStart Event Gap Scene Status Title Window",
 }

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
-from streamscene.categories import Catalogue
-from streamscene.chain import Chain
+from streamscene.categories.catalogue import Catalogue
+from streamscene.categories.labeller import Labeller
 from streamscene.config import load_config, load_profile
-from streamscene.context import Labeller
+from streamscene.effects.model import load_model
 from streamscene.events import Event, StreamEvent
-from streamscene.model import load_model
+from streamscene.pipeline import Pipeline
 
 
 class Analyzer:
@@ -36,7 +36,7 @@ class Analyzer:
         settings = load_config(
             profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
         )
-        self._chain = Chain(load_model(model), settings, stream, sample_rate_hz, live=True, windows=windows)
+        self._chain = Pipeline(load_model(model), settings, stream, sample_rate_hz, live=True, windows=windows)
         self._catalogue, self._labeller = Catalogue(profile, load_profile(profile)), Labeller({})
 
     def push(self, samples: ArrayLike) -> list[Event]:

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from streamscene import synth
+from streamscene.audio import synth
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import streamscene
-from streamscene import Analyzer, synth
+from streamscene import Analyzer
+from streamscene.audio import synth
 from streamscene.events import to_json
 from tests.running import assert_alike, assert_covered
 from tests.sounds import RATE, ffmpeg, of, programme, real, room, wav

@@ -2,7 +2,7 @@ import pytest
 
 from streamscene.config import load_config
 from streamscene.errors import StreamsceneError
-from streamscene.labels import Label, of_kind, read_labels
+from streamscene.timeline.sheets import Label, of_kind, read_labels
 from tests.running import refused
 from tests.sounds import ROOT
 

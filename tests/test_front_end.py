@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from streamscene import features
-from streamscene.conform import Conformer
-from streamscene.hmm import Hmms
-from streamscene.model import load_model
+from streamscene.audio.conform import Conformer
+from streamscene.effects.hmm import Hmms
+from streamscene.effects.model import load_model
 
 HOPS = np.random.default_rng(0).normal(0, 0.1, (5, 8000)).astype(np.float32)
 

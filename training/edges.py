@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from streamscene.archive import file_windows
 from streamscene.config import Analysis, load_profile
-from streamscene.edges import SPAN, edge_features, edge_rows
+from streamscene.effects.model import Model
 from streamscene.features import HOP_S
-from streamscene.labels import labels_of
-from streamscene.model import Model
-from streamscene.scenes import projected
+from streamscene.offline.results import file_windows
+from streamscene.scenes.edges import SPAN, edge_features, edge_rows
+from streamscene.scenes.projection import projected
+from streamscene.timeline.sheets import labels_of
 
 HIDDEN = 64
 STEPS = 4000

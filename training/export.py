@@ -7,7 +7,7 @@ import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
 
-from streamscene.encoder import FUTURE_HOPS, PAST_HOPS
+from streamscene.effects.encoder import FUTURE_HOPS, PAST_HOPS
 from streamscene.features import MEL_BANDS
 from training.network import FILTERS, MEL_FLOOR, MEL_MEAN, SUMMARY, Encoder, Trunk
 

@@ -15,9 +15,9 @@ import torch
 from hmmlearn.hmm import GaussianHMM
 from sklearn.linear_model import LogisticRegression
 
-from streamscene import effects
 from streamscene.config import load_config
-from streamscene.model import FORMAT_VERSION, Model
+from streamscene.effects import scoring
+from streamscene.effects.model import FORMAT_VERSION, Model
 from streamscene.teaching.scenes import fit_projection
 from training import export
 from training.edges import fit_edges
@@ -83,10 +83,10 @@ def listen_to(model: Model, source: Mixer, count: int) -> tuple[np.ndarray, ...]
     logits, truths, embeddings, scores = [], [], [], []
     for _ in range(count):
         samples, frames = source.mixture()
-        windows = effects.score(model, [effects.Memory()], [source.degraded(samples).reshape(HOPS, -1)], last=True)[0]
+        windows = scoring.score(model, [scoring.Memory()], [source.degraded(samples).reshape(HOPS, -1)], last=True)[0]
         frames = np.lib.stride_tricks.sliding_window_view(frames, 4, axis=0)[::2]
         truths.append(np.where((frames == 1).any(2), 1, np.where(frames.sum(2) == 0, 0, np.nan)))
-        logits.append(effects.observations(windows.logits[:, :, :-1], len(EFFECTS)))
+        logits.append(scoring.observations(windows.logits[:, :, :-1], len(EFFECTS)))
         loudest = windows.level_db[:-1].argmax() if len(embeddings) % 2 else HOPS // 2
         embeddings.append(windows.features[loudest : loudest + 2, :512])
         scores.append(windows.confidence[loudest])
@@ -104,11 +104,11 @@ def fit_effects(arrays: dict[str, np.ndarray], logits: np.ndarray, truth: np.nda
     enough = (truth == 1).sum(0) >= MIN_POSITIVES
     pairs = [fit_pair(logits[:, :, n], truth[:, n]) if enough[n] else pooled for n in range(len(EFFECTS))]
     ratios, shared = (
-        effects.likelihood_ratios(Model(with_hmms(arrays, each)), logits) for each in (pairs, [pooled] * len(EFFECTS))
+        scoring.likelihood_ratios(Model(with_hmms(arrays, each)), logits) for each in (pairs, [pooled] * len(EFFECTS))
     )
     usual = platt(shared[::5].ravel(), truth[::5].ravel())
     # One effect's held-out recordings are few, so it is calibrated half to its own truth, half to that of all effects.
-    expected = effects.sigmoid(shared * usual[0] + usual[1])
+    expected = scoring.sigmoid(shared * usual[0] + usual[1])
     calibration = []
     for n in range(len(EFFECTS)):
         known = ~np.isnan(truth[:, n])
@@ -148,7 +148,7 @@ def main() -> None:
         work, args.shared, args.extra, [0, 1, 2, 3] if args.final else [0, 1, 2], seed=2, without=NEVER_TAUGHT
     )
     embeddings, scores = listen_to(Model(fitted), heard, BANK)[2:]
-    bank, fitted["background_effects"] = effects.unit_rows(embeddings).mean(1), scores >= 0.5
+    bank, fitted["background_effects"] = scoring.unit_rows(embeddings).mean(1), scores >= 0.5
     fitted["background"] = np.rint(bank * 512).clip(0, 255).astype(np.uint8)
     model = Model(with_settings(fitted))
     if not args.streams:

@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 from scipy import fft
 
-from streamscene import synth
-from streamscene.encoder import FRAMES_PER_HOP
+from streamscene.audio import synth
+from streamscene.effects.encoder import FRAMES_PER_HOP
 from streamscene.features import HOP_SAMPLES, level_db
 from training.network import log_mel, mel
 from training.recordings import TICK, TICKS_PER_HOP, Recording

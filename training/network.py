@@ -5,7 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from streamscene.encoder import FRAMES_PER_HOP, FUTURE_HOPS, PAST_HOPS
+from streamscene.effects.encoder import FRAMES_PER_HOP, FUTURE_HOPS, PAST_HOPS
 from streamscene.features import MEL_BANDS, mel_filters, spectra
 from training.vocabulary import EFFECTS
 

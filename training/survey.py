@@ -15,9 +15,9 @@ import numpy as np
 import soundfile
 from scipy import signal
 
-from streamscene import effects
+from streamscene.effects import scoring
+from streamscene.effects.model import GENERAL_EFFECTS, Model, load_model
 from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ
-from streamscene.model import GENERAL_EFFECTS, Model, load_model
 from training import vocabulary as words
 from training.recordings import extra_fold, rows, teacher_scores, trimmed
 from training.teacher import Teacher
@@ -70,7 +70,7 @@ def trials(model: Model, teacher: Teacher, recordings: list[dict[str, str]]) -> 
             mix[at : at + len(x)] += x * (sound.std() / x.std() * 10 ** (rng.uniform(3, 20) / 20))
             mix = signal.resample_poly(signal.resample_poly(mix, 1, 2), 2, 1) if n % 2 else mix
             hops = (0.005 * mix).astype(np.float32).reshape(-1, HOP_SAMPLES)
-            peaks.append(effects.score(model, [effects.Memory()], [hops], last=True)[0].confidence.max(0))
+            peaks.append(scoring.score(model, [scoring.Memory()], [hops], last=True)[0].confidence.max(0))
             sounding = [*_present(row), *_present(place), *within[place["file"]]]
             doubtful = [*sounding, *(other for effect in sounding for other in words.UNDECIDED.get(effect, []))]
             present.append(np.isin(model.effects, _present(row)))

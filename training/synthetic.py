@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamscene import synth
+from streamscene.audio import synth
 
 
 def smoke_alarm(rng: np.random.Generator) -> np.ndarray:

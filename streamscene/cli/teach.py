@@ -10,19 +10,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from streamscene.archive import Job, analyze_file, categorise
+from streamscene.audio.folders import recordings
 from streamscene.cli import complain
 from streamscene.cli.settings import settings
+from streamscene.effects.model import COUNTER, DEFAULT_MODEL, load_model
 from streamscene.errors import InputError, StreamsceneError
 from streamscene.events import Effect
-from streamscene.labels import labels_of
-from streamscene.model import COUNTER, DEFAULT_MODEL, load_model
+from streamscene.offline.categorise import categorise
+from streamscene.offline.results import Job, analyze_file
 from streamscene.outputs.text import columns
-from streamscene.sources.folder import recordings
 from streamscene.teaching import measures
 from streamscene.teaching.effects import OWN, teach
 from streamscene.teaching.examples import effect_name, examples_in
 from streamscene.teaching.scenes import fit_projection
+from streamscene.timeline.sheets import labels_of
 
 
 def _target(output: str) -> Path:

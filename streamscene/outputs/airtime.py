@@ -7,8 +7,8 @@ from datetime import UTC, tzinfo
 import numpy as np
 
 from streamscene.outputs.labels import csv_line
-from streamscene.periods import Period, period_at, periods
-from streamscene.spans import Timeline
+from streamscene.timeline.periods import Period, period_at, periods
+from streamscene.timeline.spans import Timeline
 
 KINDS = ("speech", "music", "speech_over_music", "silence", "other", "not_monitored")
 TICKS_PER_S = 10

@@ -11,11 +11,11 @@ from urllib.parse import quote
 import av
 import msgspec
 
+from streamscene.audio.read import mono_blocks
 from streamscene.errors import StreamsceneError
 from streamscene.features import SAMPLE_RATE_HZ
 from streamscene.outputs.labels import wall_time
-from streamscene.sources.file import mono_blocks
-from streamscene.spans import Timeline
+from streamscene.timeline.spans import Timeline
 
 MAX_EMBEDDED_S = 4 * 3600
 _HERE = Path(__file__).parent

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from streamscene.errors import StreamsceneError
 from streamscene.files import printable
-from streamscene.spans import Span, Timeline
+from streamscene.timeline.spans import Span, Timeline
 
 MAX_CUE_TRACKS = 99
 _MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})

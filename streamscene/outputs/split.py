@@ -6,12 +6,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from streamscene.conform import as_floats
+from streamscene.audio.conform import as_floats
+from streamscene.audio.pieces import Audio, length_s
+from streamscene.audio.read import read_file
+from streamscene.audio.write import audio_writer
 from streamscene.errors import InputError
 from streamscene.features import Floats
-from streamscene.outputs.audio import audio_writer
-from streamscene.sources.decode import Audio, length_s
-from streamscene.sources.file import read_file
 
 
 class Cut(NamedTuple):

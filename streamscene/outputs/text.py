@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 
-from streamscene.categories import Catalogue
+from streamscene.categories.catalogue import Catalogue
 from streamscene.files import printable
 from streamscene.outputs.labels import clock, wall_time
-from streamscene.spans import Span, Timeline
+from streamscene.timeline.spans import Span, Timeline
 
 
 def columns(rows: Sequence[Sequence[object]], indent: str = "") -> Iterator[str]:
@@ -44,7 +44,7 @@ def timeline_table(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]
 def category_table(catalogue: Catalogue) -> Iterator[str]:
     rows = []
     for kind in catalogue.visible():
-        scenes = sum(other.scenes for other in catalogue.kinds.values() if catalogue.public(other.id) is kind)
+        scenes = sum(other.scenes for other in catalogue.known.values() if catalogue.public(other.id) is kind)
         rows.append((kind.id, kind.name + " (pinned)" * kind.pinned, scenes, strongest(kind.effects)))
     yield f"categories ({printable(catalogue.name)})\n"
     yield from columns([("id", "name", "scenes", "sounds like"), *rows], "  ")

@@ -9,15 +9,15 @@ from pathlib import Path
 import av
 import numpy as np
 
-from streamscene.clock import unix
+from streamscene.audio.write import audio_writer
 from streamscene.config import Clips
-from streamscene.engine import Sound
+from streamscene.effects.model import GENERAL_EFFECTS
 from streamscene.events import Effect, EffectStart, Status, Window
 from streamscene.features import HOP_S, SAMPLE_RATE_HZ, WINDOW_S, Floats
 from streamscene.files import enforce_cap, slug, timed_path
-from streamscene.model import GENERAL_EFFECTS
-from streamscene.outputs.audio import audio_writer
-from streamscene.sinks import Batch, Sink
+from streamscene.sinks.base import Batch, Sink
+from streamscene.timed import Sound
+from streamscene.timeline.walltime import unix
 
 log = logging.getLogger("streamscene")
 MAX_QUEUED = 32  # when the disk is this far behind, new clips are dropped and counted

@@ -4,10 +4,10 @@ import sys
 from datetime import datetime, tzinfo
 
 from streamscene import events
-from streamscene.engine import Sound
 from streamscene.events import Event
 from streamscene.files import printable
-from streamscene.sinks import Batch, Sink
+from streamscene.sinks.base import Batch, Sink
+from streamscene.timed import Sound
 
 
 def describe(event: Event) -> str:

@@ -9,16 +9,16 @@ from datetime import tzinfo
 from itertools import groupby
 from pathlib import Path
 
-from streamscene.clock import unix
 from streamscene.config import Logs
 from streamscene.errors import StreamsceneError
 from streamscene.events import Effect, Scene
 from streamscene.files import replacing, slug
-from streamscene.history import History
+from streamscene.history.database import History
 from streamscene.outputs.labels import FORMATS
-from streamscene.periods import Period, periods
-from streamscene.sinks import Batch, Sink
-from streamscene.spans import timeline_between
+from streamscene.sinks.base import Batch, Sink
+from streamscene.timeline.periods import Period, periods
+from streamscene.timeline.spans import timeline_between
+from streamscene.timeline.walltime import unix
 
 log = logging.getLogger("streamscene")
 WRITE_EVERY_S = 30.0

@@ -10,7 +10,7 @@ from streamscene import events
 from streamscene.config import Metrics
 from streamscene.errors import StreamsceneError
 from streamscene.features import HOP_S
-from streamscene.sinks import Batch, Sink
+from streamscene.sinks.base import Batch, Sink
 
 _HELP = {
     "online": "1 while samples arrive",

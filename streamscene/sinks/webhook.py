@@ -5,13 +5,13 @@ import logging
 from collections import deque
 
 from streamscene.config import Webhook
-from streamscene.engine import Sound
 from streamscene.errors import InputError, unknown
 from streamscene.events import TYPES, Event, to_json
-from streamscene.sinks import Batch, Sink
-from streamscene.sources.address import parse_address
-from streamscene.sources.feed import BACKOFF_S
-from streamscene.web import RejectedError, Web, tls_context
+from streamscene.net.address import parse_address
+from streamscene.net.backoff import Backoff
+from streamscene.net.http import RejectedError, Web, tls_context
+from streamscene.sinks.base import Batch, Sink
+from streamscene.timed import Sound
 
 log = logging.getLogger("streamscene")
 MAX_QUEUED = 1_000  # when the queue is full, the oldest event is dropped and counted
@@ -42,7 +42,7 @@ class WebhookSink(Sink):
                 self.wake.set()
 
     async def run(self) -> None:
-        wait_s, problem = BACKOFF_S[0], ""
+        backoff, problem = Backoff(), ""
         while self._queue or not self.finished.is_set():
             if not self._queue:
                 await self.more()
@@ -50,14 +50,14 @@ class WebhookSink(Sink):
             event = self._queue[0]
             try:
                 await asyncio.to_thread(self._post, event)
-                wait_s, problem = BACKOFF_S[0], ""
+                backoff.reset()
+                problem = ""
             except InputError as error:
                 if problem != (problem := str(error)):
                     log.warning("webhook %s: %s", self._address, problem)
                 if not isinstance(error, RejectedError):
-                    if await self.pause(wait_s):
+                    if await self.pause(backoff.next_wait_s()):
                         return
-                    wait_s = min(2 * wait_s, BACKOFF_S[1])
                     continue
                 self.dropped += 1
             if self._queue and self._queue[0] is event:

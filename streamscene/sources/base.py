@@ -4,7 +4,8 @@ import threading
 import time
 from collections.abc import Generator, Iterable
 
-from streamscene.sources.decode import Piece, Tap, length_s
+from streamscene.audio.decode import Tap
+from streamscene.audio.pieces import Piece, length_s
 
 BLOCK_S = 0.1
 STALL_S = 10.0  # this long without a sample is offline

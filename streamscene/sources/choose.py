@@ -5,14 +5,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from streamscene.audio.read import read_file
 from streamscene.config import Stream
 from streamscene.errors import HopelessInputError, InputError, StreamsceneError, unknown
-from streamscene.sources.address import is_url, parse_address, redacted
+from streamscene.net.address import is_url, parse_address, redacted
+from streamscene.net.http import tls_context
 from streamscene.sources.base import BLOCK_S, Pieces, Source
-from streamscene.sources.file import read_file
 from streamscene.sources.microphone import Microphone
 from streamscene.sources.network import PROTOCOLS, Camera, Radio, StandardInput
-from streamscene.web import tls_context
 
 MAX_NAME = 100
 

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterable
 
 from numpy.typing import ArrayLike
 
-from streamscene.conform import Conformer, as_floats
+from streamscene.audio.conform import Conformer, as_floats
+from streamscene.audio.pieces import Audio
 from streamscene.sources.base import Pieces, Source
-from streamscene.sources.decode import Audio
 
 _QUEUE_BLOCKS = 256  # when these are waiting, the iterator is not asked for more
 

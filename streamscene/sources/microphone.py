@@ -10,9 +10,9 @@ from typing import IO, Any
 
 import numpy as np
 
+from streamscene.audio.pieces import Audio
 from streamscene.errors import HopelessInputError, InputError
 from streamscene.sources.base import BLOCK_S, Pieces, Source
-from streamscene.sources.decode import Audio
 
 _SILENT = "the sound system does not answer; check that it is running"
 

@@ -9,12 +9,13 @@ from typing import Any
 import av
 from av.container import InputContainer
 
-from streamscene import web
+from streamscene.audio.decode import decode
+from streamscene.audio.pieces import Titled
+from streamscene.audio.read import SEALED
 from streamscene.errors import HopelessInputError, InputError
-from streamscene.sources.address import Address
+from streamscene.net import http
+from streamscene.net.address import Address
 from streamscene.sources.base import BLOCK_S, Pieces, Source
-from streamscene.sources.decode import Titled, decode
-from streamscene.sources.file import SEALED
 from streamscene.sources.radio import tune_in
 
 # For each scheme, all that FFmpeg may open on its behalf: never a file.
@@ -25,10 +26,10 @@ PROTOCOLS = {
 _QUICK_START = {"analyzeduration": "500000", "max_probe_packets": "4"}
 _NOT_AUDIO = "what it sends is not audio in a known format; check the address"
 _REASONS: list[tuple[Any, str]] = [
-    ((av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError), web.WRONG_LOGIN),
-    (av.error.HTTPNotFoundError, web.WRONG_PATH),
-    ((av.error.ExitError, TimeoutError), web.NO_ANSWER),
-    (ConnectionRefusedError, web.REFUSED),
+    ((av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError), http.WRONG_LOGIN),
+    (av.error.HTTPNotFoundError, http.WRONG_PATH),
+    ((av.error.ExitError, TimeoutError), http.NO_ANSWER),
+    (ConnectionRefusedError, http.REFUSED),
     (av.error.InvalidDataError, _NOT_AUDIO),
 ]
 
@@ -55,7 +56,7 @@ class Camera(Source):
                 self._options["localaddr"] = address.host
 
     def _open(self, **options: str) -> InputContainer:
-        timeout = (web.TIMEOUT_S / 2, web.TIMEOUT_S)  # the first counts twice: to connect, then to probe
+        timeout = (http.TIMEOUT_S / 2, http.TIMEOUT_S)  # the first counts twice: to connect, then to probe
         return av.open(self._address.url(login=True), "r", options=self._options | options, timeout=timeout)
 
     def _connect(self) -> InputContainer:
@@ -64,7 +65,7 @@ class Camera(Source):
             try:
                 return self._open(allowed_media_types="audio")
             except av.FFmpegError as error:
-                if _reason(error) in (web.WRONG_LOGIN, web.NO_ANSWER, web.REFUSED):
+                if _reason(error) in (http.WRONG_LOGIN, http.NO_ANSWER, http.REFUSED):
                     raise
         return self._open()
 
@@ -89,8 +90,8 @@ class _Reader:
                 self._left = next(self._chunks)
         except StopIteration:
             pass
-        except (*web.NETWORK_ERRORS, InputError) as error:
-            self.failure = str(error) if isinstance(error, InputError) else web.reason_for(error)
+        except (*http.NETWORK_ERRORS, InputError) as error:
+            self.failure = str(error) if isinstance(error, InputError) else http.reason_for(error)
         data, self._left = self._left[:size], self._left[size:]
         return data
 
@@ -111,14 +112,14 @@ class _Reader:
 class Radio(Source):
     def __init__(self, address: Address, ca_file: str | None, raw: str | None) -> None:
         super().__init__()
-        self._address, self._web, self._raw = address, web.Web(address, ca_file), raw
+        self._address, self._web, self._raw = address, http.Web(address, ca_file), raw
 
     def pieces(self) -> Pieces:
         self.finite = False
         try:
             programme = tune_in(self._web, self._address.url(), self.stop)
-        except web.NETWORK_ERRORS as error:
-            raise InputError(web.reason_for(error)) from None
+        except http.NETWORK_ERRORS as error:
+            raise InputError(http.reason_for(error)) from None
         self.finite = programme.finite
         with closing(programme.chunks), closing(_Reader(programme.chunks, self).pieces(self._raw)) as pieces:
             for piece in self.paced(pieces) if programme.ahead else pieces:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from urllib.parse import urljoin
 
 from streamscene.errors import InputError
-from streamscene.web import Web
+from streamscene.net.http import Web
 
 MAX_LIST_BYTES = 2**22
 MAX_LIST_DEPTH = 4

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamscene.effects import Memory, score, sigmoid, unit_rows
+from streamscene.arrays import sigmoid, unit_rows
+from streamscene.audio.synth import coloured_noise
+from streamscene.effects.model import COUNTER, Model
+from streamscene.effects.scoring import Memory, score
 from streamscene.errors import unknown
 from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ, Floats
-from streamscene.model import COUNTER, Model
-from streamscene.synth import coloured_noise
 from streamscene.teaching.examples import BACKGROUND, Example, Flags, loud_windows
 
 FOLDS = 5

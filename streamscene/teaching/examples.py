@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamscene.audio.folders import walk
+from streamscene.audio.read import mono_blocks
+from streamscene.effects.model import COUNTER
 from streamscene.errors import StreamsceneError
 from streamscene.features import HOP_S, SAMPLE_RATE_HZ, Floats, level_db
-from streamscene.labels import Label, labels_of
-from streamscene.model import COUNTER
-from streamscene.sources.file import mono_blocks
-from streamscene.sources.folder import walk
+from streamscene.timeline.sheets import Label, labels_of
 
 Flags = NDArray[np.bool_]
 BACKGROUND = "background"  # the name of sound that is none of the effects

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from streamscene.effects import PAUSE_S
+from streamscene.effects.tracker import PAUSE_S
 from streamscene.events import Scene
-from streamscene.labels import Label
+from streamscene.timeline.sheets import Label
 
 Stretch = tuple[float, float]
 EARLY_S = 1.5  # an event may start this long before its label

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from streamscene.archive import file_windows
 from streamscene.config import Analysis, load_profile
+from streamscene.effects.model import Model
 from streamscene.errors import StreamsceneError
 from streamscene.features import HOP_S, Floats
-from streamscene.labels import labels_of
 from streamscene.lda import fit_lda
-from streamscene.model import Model
+from streamscene.offline.results import file_windows
+from streamscene.timeline.sheets import labels_of
 
 SHRINKAGE = 0.15
 MIN_SMOOTHING = 8  # windows; what is over within the shortest scene must not count as drift

@@ -1,0 +1,1 @@
+"""Samples: reading, decoding, conforming, writing and synthesising them."""

@@ -1,0 +1,1 @@
+"""From scenes to categories with ids and names that last."""

@@ -1,0 +1,1 @@
+"""From hops to each effect's confidence, and from confidences to effects that start and end."""

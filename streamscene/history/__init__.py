@@ -1,0 +1,1 @@
+"""What `listen` has heard, on disk."""

@@ -1,0 +1,1 @@
+"""Addresses, HTTP and waiting to try again: what sources and sinks share."""

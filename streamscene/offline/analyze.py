@@ -1,0 +1,33 @@
+"""Files, as fast as they go, with categories found over all of them together."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from streamscene.config import load_config
+from streamscene.effects.model import load_model
+from streamscene.errors import InputError
+from streamscene.events import Event
+from streamscene.offline.categorise import categorise
+from streamscene.offline.results import Job, analyze_file
+
+
+def analyze(
+    path: str | Path,
+    *,
+    profile: str = "home",
+    model: str | Path | None = None,
+    windows: bool = False,
+    scene_length: float = 1.0,
+    thresholds: Mapping[str, float] | None = None,
+    ignore: Sequence[str] = (),
+    enable: Sequence[str] = (),
+) -> list[Event]:
+    """The events of one audio or video file, with their final categories. Raises InputError for a bad file."""
+    settings = load_config(
+        profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
+    )
+    result = analyze_file(Job(load_model(model), settings, windows=windows), str(path))
+    if result.error:
+        raise InputError(result.error)
+    summary = categorise([result], settings)[1]
+    return [*result.events, *summary]

@@ -1,0 +1,44 @@
+"""What every sink has in common."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import suppress
+
+from streamscene.events import Event
+from streamscene.timed import Sound
+
+Batch = Sequence[Event | Sound]
+
+
+class Sink:
+    """`take` only notes things down; whatever can be slow belongs in `run`."""
+
+    needs_windows = False
+
+    def __init__(self) -> None:
+        self.finished = asyncio.Event()
+        self.wake = asyncio.Event()
+        self.dropped = 0  # items that did not fit in its queue
+
+    def take(self, batch: Batch) -> None:
+        raise NotImplementedError
+
+    async def run(self) -> None:
+        """The sink's own task. It returns once it is finished and has delivered what it holds."""
+
+    def finish(self) -> None:
+        self.finished.set()
+        self.wake.set()
+
+    def sum_up(self) -> None:
+        """Say any last words, once everything has stopped."""
+
+    async def pause(self, seconds: float) -> bool:
+        """Wait, but no longer than until the end. Says whether that has come."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.finished.wait(), seconds)
+        return self.finished.is_set()
+
+    async def more(self) -> None:
+        await self.wake.wait()
+        self.wake.clear()

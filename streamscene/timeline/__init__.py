@@ -1,0 +1,1 @@
+"""Finished events as labelled stretches of time."""

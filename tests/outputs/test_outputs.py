@@ -1,0 +1,118 @@
+"""Label formats in real readers, air time, and `split`."""
+
+import csv
+import io
+import json
+import subprocess
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pytest
+import soundfile
+
+from streamscene.errors import StreamsceneError
+from streamscene.outputs.labels import FORMATS
+from streamscene.timeline.periods import start_in_name
+from streamscene.timeline.sheets import read_labels
+from streamscene.timeline.spans import Span, Timeline
+from tests.running import cli, refused
+from tests.sounds import RATE, program, programme, wav
+
+PARIS = ZoneInfo("Europe/Paris")
+NASTY = '=a;b#c\\d "e" <f> & -->\tg\nh'
+TIMELINE = Timeline(
+    "a.wav",
+    [Span("a", "scene", 0, 20, NASTY), Span("a", "effect", 1.25, 3, "dog", 0.9), Span("a", "scene", 20, 3700.2, "b")],
+)
+
+
+def written(tmp_path, format):
+    path = tmp_path / f"labels{FORMATS[format].suffix}"
+    path.write_text("".join(FORMATS[format].lines([TIMELINE], PARIS)), newline="")
+    return path
+
+
+def probe(path, what):
+    command = [program("ffprobe"), "-v", "error", "-of", "json", f"-show_{what}", path]
+    return json.loads(subprocess.check_output(command))[what]
+
+
+def test_ffprobe_reads_the_chapters(tmp_path):
+    chapters = probe(written(tmp_path, "ffmetadata"), "chapters")
+    assert [(float(c["start_time"]), float(c["end_time"])) for c in chapters] == [(0, 20), (20, 3700.2)]
+    assert chapters[0]["tags"]["title"] == " ".join(NASTY.split())
+
+
+def test_ffmpeg_reads_the_subtitles(tmp_path):
+    path = written(tmp_path, "vtt")
+    assert [float(packet["pts_time"]) for packet in probe(path, "packets")] == [0, 1.25, 20]
+    assert b'"e" <f> & -->' in subprocess.check_output([program("ffmpeg"), "-v", "error", "-i", path, "-f", "srt", "-"])
+
+
+def test_cuetools_reads_the_cue_sheet(tmp_path):
+    path = written(tmp_path, "cue")
+    assert subprocess.check_output([program("cuebreakpoints"), path]).split() == [b"0:20.00"]
+    assert subprocess.check_output([program("cueprint"), "-n", "2", "-t", "%t", path]) == b"b"
+
+
+def test_a_spreadsheet_gets_text_not_formulas(tmp_path):
+    rows = list(csv.DictReader(written(tmp_path, "csv").read_text().splitlines()))
+    assert [row["label"] for row in rows] == ["'" + " ".join(NASTY.split()), "dog", "b"]
+
+
+@pytest.mark.parametrize("format", ["audacity", "dcase", "csv"])
+def test_label_files_read_back(tmp_path, format):
+    assert (1.25, 3, "dog") in [label[:3] for label in read_labels(written(tmp_path, format))]
+
+
+@pytest.mark.parametrize(
+    "name, pattern",
+    [("fm/2026-07-01_14-30-00.mp3", "auto"), ("20260701T123000Z.a", "auto"), ("1430_010726", "%H%M_%d%m%y")],
+)
+def test_start_times_in_names(name, pattern):
+    assert start_in_name(name, pattern, PARIS) == 1782909000
+
+
+def test_a_time_that_came_twice_is_refused():
+    with pytest.raises(StreamsceneError, match=r"\+0200 or \+0100"):
+        start_in_name("2026-10-25_0230.mp3", "auto", PARIS)
+
+
+def test_air_time_adds_up_across_a_clock_change(tmp_path):
+    wav(tmp_path / "2026-10-25_015930.wav", np.concatenate([programme("MM", 30), np.zeros(20 * RATE)]))
+    wav(tmp_path / "2026-10-25_023000+0100.wav", programme("S"))
+
+    def rows(by):
+        options = ["--name-time", "--timezone", "Europe/Paris", "--format", "airtime", "--by", by]
+        return list(csv.DictReader(io.StringIO(cli("analyze", tmp_path, *options, "--profile", "broadcast").stdout)))
+
+    hours, (day,) = rows("hour"), rows("day")
+    assert [row["hour"][11:] for row in hours] == ["01:00+02:00", "02:00+02:00", "02:00+01:00"]
+    assert [float(row["music_s"]) for row in hours] == pytest.approx([30, 30, 0], abs=1.5)
+    assert (day["length_s"], float(day["not_monitored_s"])) == ("90000", 90000 - 100)
+    assert float(day["silence_s"]) == pytest.approx(20, abs=1.5)
+    for row in [*hours, day]:
+        assert sum(float(value) for value in list(row.values())[3:9]) == pytest.approx(float(row["length_s"]))
+
+
+def pieces(folder):
+    return {path.name: soundfile.read(path, dtype="int16")[0] for path in sorted(folder.iterdir())}
+
+
+def test_split_loses_no_sample_keeps_some_and_makes_thumbnails(tmp_path):
+    tape = wav(tmp_path / "t.wav", np.outer(programme("MSM"), [1, 0.5]))
+    cli("split", tape, "-o", tmp_path / "all")
+    assert list(pieces(tmp_path / "all")) == ["t-001-music.flac", "t-002-siren.flac", "t-003-music.flac"]
+    whole = np.concatenate(list(pieces(tmp_path / "all").values()))
+    np.testing.assert_array_equal(whole, soundfile.read(tape, dtype="int16")[0])
+    assert "already there" in refused("split", tape, "-o", tmp_path / "all")
+    cli("split", tape, "-o", tmp_path / "some", "--keep", "music", "--thumbnails", 4, "--to", "wav")
+    assert [len(piece) for piece in pieces(tmp_path / "some").values()] == [4 * RATE] * 2
+
+
+def test_split_follows_corrected_labels(tmp_path):
+    tape, labels = wav(tmp_path / "t.wav", programme("M")), tmp_path / "t.txt"
+    labels.write_text("0\t5\tscene: ../intro\n1\t2\tdog\n5\t12.5\tscene: song\n")
+    cli("split", tape, "--labels", labels, "-o", tmp_path / "out")
+    lengths = {name: len(piece) / RATE for name, piece in pieces(tmp_path / "out").items()}
+    assert lengths == {"t-001-intro.flac": 5, "t-002-song.flac": 7.5}
