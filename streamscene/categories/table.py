@@ -1,6 +1,7 @@
 """Scenes' mixes as the table that is co-clustered."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,56 +11,98 @@ from streamscene.config import Profile
 from streamscene.features import Floats
 
 Mix = Mapping[str, float]  # effect: mean confidence
-Clustering = tuple[Labels, tuple[tuple[str, ...], ...]]  # each scene's label, and the effect groups
+Groups = tuple[tuple[str, ...], ...]  # effects that sound in the same categories, each group with its strongest first
+
 OTHER = "other"  # the column for what no effect accounts for; it also keeps a row from being empty
 _SOMETHING = 0.5  # in a mix that sums to less, the faint scores must not pass for what it is made of
+_SLIGHT_WEIGHT = 0.1  # an effect that weighs no more than this does not count towards _SOMETHING
+_LEAST_OTHER = 1e-3
+_LEAST_WEIGHTED_OTHER = 1e-4  # for a profile that gives OTHER no weight
+_LEAST_GROUPED_SHARE = 0.03  # an effect with less than this of every category is not worth listing in a group
+_MEAN_DIGITS = 5
+_LEAST_MEAN = 5e-5  # fainter effects are dropped from a mean, or every effect ever heard would stay in it
 
 
-def weighted_table(
-    mixes: Sequence[Mix], profile: Profile, effects: Sequence[str] | None = None
-) -> tuple[Floats, list[str]]:
-    """The scene-by-effect table under a profile's weights, and its columns' names."""
-    names = list(effects) if effects is not None else [*sorted({effect for mix in mixes for effect in mix}), OTHER]
-    column = {name: n for n, name in enumerate(names)}
-    table = np.zeros((len(mixes), len(names)))
-    rows = np.repeat(np.arange(len(mixes)), [len(mix) for mix in mixes])
-    table[rows, [column[effect] for mix in mixes for effect in mix]] = [
-        value for mix in mixes for value in mix.values()
-    ]
-    weights = np.array([profile.weights.get(name, profile.other_weight) for name in names])
-    table[:, column[OTHER]] = np.maximum(_SOMETHING - table @ (weights > 0.1), 1e-3)
-    table *= weights
-    table[:, column[OTHER]] += 1e-4
-    return table, names
+class Table(NamedTuple):
+    rows: Floats  # (n_mixes, n_effects)
+    effects: list[str]  # the columns' names
+
+    def shares(self) -> Floats:
+        """The rows, each scaled to sum to one."""
+        return self.rows / self.rows.sum(axis=1, keepdims=True)
+
+
+class Clustering(NamedTuple):
+    labels: Labels  # each scene's cluster
+    groups: Groups
+
+
+def weighted_table(mixes: Sequence[Mix], profile: Profile, effects: Sequence[str] | None = None) -> Table:
+    """The scene-by-effect table under a profile's weights. `effects` fixes the columns, and must include OTHER."""
+    if effects is None:
+        effects = [*sorted({effect for mix in mixes for effect in mix}), OTHER]
+    column = {effect: n for n, effect in enumerate(effects)}
+    rows = _confidences(mixes, column)
+    weights = np.array([profile.weights.get(effect, profile.other_weight) for effect in effects])
+    accounted_for = rows @ (weights > _SLIGHT_WEIGHT)
+    rows[:, column[OTHER]] = np.maximum(_SOMETHING - accounted_for, _LEAST_OTHER)
+    rows *= weights
+    rows[:, column[OTHER]] += _LEAST_WEIGHTED_OTHER
+    return Table(rows, list(effects))
+
+
+def _confidences(mixes: Sequence[Mix], column: Mapping[str, int]) -> Floats:
+    """The mixes as rows, filled in one assignment, since there may be tens of thousands."""
+    at_rows = np.repeat(np.arange(len(mixes)), [len(mix) for mix in mixes])
+    at_columns = [column[effect] for mix in mixes for effect in mix]
+    rows = np.zeros((len(mixes), len(column)))
+    rows[at_rows, at_columns] = [confidence for mix in mixes for confidence in mix.values()]
+    return rows
+
+
+def bits_from(mix: Mix, others: Sequence[Mix], profile: Profile) -> Floats:
+    """The Jensen-Shannon divergence between a mix and each of some others."""
+    rows = weighted_table([*others, mix], profile).rows
+    return coclustering.divergence(rows[:-1], rows[-1])
 
 
 def cluster(mixes: Sequence[Mix], profile: Profile) -> Clustering:
-    """A label for each scene by the profile's rule, and the effect groups, each with its strongest first."""
-    table, names = weighted_table(mixes, profile)
-    used = np.flatnonzero(table.any(axis=0))
-    table, names = table[:, used], [names[n] for n in used]
+    """Group the scenes, and the effects, by the profile's rule."""
+    table = _without_empty_columns(weighted_table(mixes, profile))
     if profile.rule == "xmeans":
-        return coclustering.xmeans(table), ()
+        return Clustering(coclustering.xmeans(table.rows), groups=())
     if profile.rule == "bic":
-        found = coclustering.cocluster_by_bic(table)
+        found = coclustering.cocluster_by_bic(table.rows)
     else:
-        found = coclustering.cocluster_by_distinctness(table, profile.distinct_bits, profile.minor_bits)
-    shares = table / table.sum(axis=1, keepdims=True)
-    matters = np.max(
-        [shares[found.categories == label].mean(axis=0) for label in range(found.categories.max() + 1)], axis=0
-    )
+        found = coclustering.cocluster_by_distinctness(table.rows, profile.distinct_bits, profile.minor_bits)
+    return Clustering(found.categories, _effect_groups(table, found.categories, found.groups))
+
+
+def _without_empty_columns(table: Table) -> Table:
+    used = np.flatnonzero(table.rows.any(axis=0))
+    return Table(table.rows[:, used], [table.effects[column] for column in used])
+
+
+def _effect_groups(table: Table, scene_labels: Labels, effect_labels: Labels) -> Groups:
+    shares = table.shares()
+    by_category = [shares[scene_labels == label].mean(axis=0) for label in range(scene_labels.max() + 1)]
+    greatest_share = np.max(by_category, axis=0)
     groups: dict[int, list[str]] = {}
-    for n in np.argsort(-matters, kind="stable"):
-        if matters[n] >= 0.03 and names[n] != OTHER:
-            groups.setdefault(int(found.groups[n]), []).append(names[n])
-    return found.categories, tuple(map(tuple, groups.values()))
+    for column in np.argsort(-greatest_share, kind="stable"):
+        effect = table.effects[column]
+        if greatest_share[column] >= _LEAST_GROUPED_SHARE and effect != OTHER:
+            groups.setdefault(int(effect_labels[column]), []).append(effect)
+    return tuple(tuple(group) for group in groups.values())
 
 
 def mean_mix(mixes: Sequence[Mix], weights: Sequence[float] | None = None) -> dict[str, float]:
-    total: dict[str, float] = {}
-    weights = weights or [1.0] * len(mixes)
+    """The mean of some mixes, with its strongest effect first."""
+    if weights is None:
+        weights = [1.0] * len(mixes)
+    totals: dict[str, float] = {}
     for mix, weight in zip(mixes, weights, strict=True):
-        for effect, value in mix.items():
-            total[effect] = total.get(effect, 0) + value * weight
+        for effect, confidence in mix.items():
+            totals[effect] = totals.get(effect, 0) + confidence * weight
     whole = sum(weights)
-    return {e: round(v / whole, 5) for e, v in sorted(total.items(), key=lambda item: -item[1]) if v / whole >= 5e-5}
+    means = {effect: totals[effect] / whole for effect in sorted(totals, key=lambda effect: -totals[effect])}
+    return {effect: round(mean, _MEAN_DIGITS) for effect, mean in means.items() if mean >= _LEAST_MEAN}

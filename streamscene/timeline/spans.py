@@ -2,14 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
-from streamscene.events import DeadAir, Effect, Gap, Scene, StreamEvent
+from streamscene.events import Context, DeadAir, Effect, EffectStart, Gap, Scene, StreamEvent, Title
+
+
+class SpanKind(StrEnum):
+    """The values are stored in the history and written to label files."""
+
+    SCENE = "scene"
+    EFFECT = "effect"
+    GAP = "gap"
+    TITLE = "title"
+    DEAD_AIR = "dead_air"
 
 
 @dataclass(frozen=True, slots=True)
 class Span:
     stream: str
-    kind: str  # scene, effect, gap, title or dead_air
+    kind: str  # a SpanKind
     start_s: float  # from its timeline's origin
     end_s: float
     label: str  # for a scene, its category's name
@@ -33,44 +44,92 @@ class Timeline:
 
 
 def span_of(event: StreamEvent) -> Span | None:
+    """The span of an event that tells of something that is over. A scene that was not heard has none."""
     match event:
-        case Scene(effects=effects) if effects:
-            return Span(
-                event.stream, "scene", event.start_s, event.end_s, event.category_name or "", None, event.category,
-                event.category_name, effects, event.typical_s, event.unusual,
-            )  # fmt: skip
+        case Scene() if event.effects:
+            return _scene_span(event, typical_s=event.typical_s, unusual=event.unusual)
         case Effect():
-            return Span(
-                event.stream, "effect", event.start_s, event.end_s, event.effect, event.confidence, event.category,
-                event.category_name,
-            )  # fmt: skip
+            return _effect_span(event, event.end_s)
         case Gap():
-            return Span(event.stream, "gap", event.start_s, event.end_s, event.reason)
+            return Span(event.stream, SpanKind.GAP, event.start_s, event.end_s, event.reason)
     return None
 
 
+def open_span_of(event: StreamEvent) -> Span | None:
+    """The span so far of an event that tells of something that is still going on."""
+    match event:
+        case Context():
+            return _scene_span(event)
+        case EffectStart():
+            return _effect_span(event, event.start_s)
+        case Title():
+            return Span(event.stream, SpanKind.TITLE, event.start_s, event.start_s, event.title)
+        case DeadAir(on=True):
+            return Span(event.stream, SpanKind.DEAD_AIR, event.start_s, event.start_s, "dead air")
+    return None
+
+
+def _scene_span(scene: Scene | Context, typical_s: float | None = None, unusual: bool = False) -> Span:
+    return Span(
+        stream=scene.stream,
+        kind=SpanKind.SCENE,
+        start_s=scene.start_s,
+        end_s=scene.end_s,
+        label=scene.category_name or "",
+        category=scene.category,
+        category_name=scene.category_name,
+        effects=scene.effects,
+        typical_s=typical_s,
+        unusual=unusual,
+    )
+
+
+def _effect_span(effect: Effect | EffectStart, end_s: float) -> Span:
+    return Span(
+        stream=effect.stream,
+        kind=SpanKind.EFFECT,
+        start_s=effect.start_s,
+        end_s=end_s,
+        label=effect.effect,
+        confidence=effect.confidence,
+        category=effect.category,
+        category_name=effect.category_name,
+    )
+
+
 def spans_of(events: Sequence[StreamEvent]) -> list[Span]:
-    spans = list(filter(None, map(span_of, events)))
-    edges = [event.start_s for event in events if isinstance(event, DeadAir)]
-    if edges:
-        edges.append(max(span.end_s for span in spans))
-        pairs = zip(edges[::2], edges[1::2], strict=False)
-        spans += [Span(events[0].stream, "dead_air", start_s, end_s, "dead air") for start_s, end_s in pairs]
-    return sorted(spans, key=lambda span: (span.start_s, span.kind != "scene"))
+    """A whole file's spans in order of their starts, a scene before what starts with it."""
+    spans = [span for span in map(span_of, events) if span]
+    file_end_s = max((span.end_s for span in spans), default=0.0)
+    spans += _dead_air_spans(events, file_end_s)
+    return sorted(spans, key=lambda span: (span.start_s, span.kind != SpanKind.SCENE))
+
+
+def _dead_air_spans(events: Iterable[StreamEvent], file_end_s: float) -> list[Span]:
+    spans = []
+    begun: Span | None = None
+    for event in events:
+        if isinstance(event, DeadAir):
+            if begun:
+                spans.append(replace(begun, end_s=event.start_s))
+            begun = open_span_of(event)
+    if begun:
+        spans.append(replace(begun, end_s=file_end_s))
+    return spans
 
 
 def timeline_between(stream: str, spans: Iterable[Span], start_unix: float, end_unix: float) -> Timeline:
     """The history's spans, cut to a period and timed from its start."""
 
-    def inside(unix: float) -> float:
+    def into_period_s(unix: float) -> float:
         return round(min(max(unix, start_unix), end_unix) - start_unix, 3)
 
     cut = [
         replace(
             span,
-            start_s=inside(span.start_s),
-            end_s=inside(span.end_s),
-            typical_s=span.typical_s and inside(span.typical_s),
+            start_s=into_period_s(span.start_s),
+            end_s=into_period_s(span.end_s),
+            typical_s=None if span.typical_s is None else into_period_s(span.typical_s),
         )
         for span in spans
         if span.end_s > start_unix or span.start_s >= start_unix

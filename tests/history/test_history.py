@@ -9,22 +9,15 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from streamscene.categories.catalogue import Catalogue
-from streamscene.categories.table import cluster
-from streamscene.config import load_config, load_profile
+from streamscene.config import load_config
 from streamscene.events import Scene
 from streamscene.history.database import History
-from streamscene.live import history_writer
+from streamscene.live import reclustering
+from streamscene.live.history_writer import HistoryWriter
 from streamscene.timeline.walltime import iso
+from tests.categories.mixes import mix
 from tests.running import cli, jsonl, piped, refused, until
 from tests.sounds import ROOT, of, programme, real, room
-
-KINDS = [("speech", "music"), ("water", "dishes"), ("birds", "wind"), ("snoring", "clock_tick"), ("vacuum", "dog")]
-
-
-def mix(kind, rng):
-    share = rng.uniform(0.3, 0.7)
-    return {KINDS[kind][0]: share, KINDS[kind][1]: 1 - share, "noise": rng.uniform(0, 0.3)}
 
 
 def play(stack, sound, *args):
@@ -33,9 +26,10 @@ def play(stack, sound, *args):
     return listening.end(None)
 
 
-def test_a_kind_keeps_its_id_and_its_given_name_through_a_restart(stack):
+def test_a_category_keeps_its_id_and_its_given_name_through_a_restart(stack):
     scenes = of(play(stack, programme("MSAM")), "scene")
-    assert [(scene["category"], scene["unusual"]) for scene in scenes] == [(1, False), (2, True), (3, True), (1, False)]
+    assert [scene["category"] for scene in scenes] == [1, 2, 3, 1]
+    assert not of(scenes, "scene", unusual=True), "too little is known yet"
     assert "radio (pinned)" in cli("categories", "rename", "1", "radio").stdout
     events = play(stack, programme("M"))
     assert [(scene["category"], scene["category_name"]) for scene in of(events, "scene")] == [(1, "radio")]
@@ -66,6 +60,7 @@ def test_kill_9_loses_nothing_that_was_announced(stack):
     listening.process.kill()
     listening.process.wait()
     stored = jsonl("history")
+    assert of(listening.events, "effect_start")
     for told, kept in (("scene", "scene"), ("effect_start", "effect")):
         assert {e["start_time"] for e in of(listening.events, told)} <= {e["start_time"] for e in of(stored, kept)}
 
@@ -86,46 +81,42 @@ def test_history_filters_and_exports(stack, tmp_path):
     assert "is an input" in refused("history", "-o", tmp_path / "user-data/streamscene/history.sqlite")
 
 
-def test_splits_and_merges_are_announced_and_a_pinned_name_stays():
-    rng, profile = np.random.default_rng(0), load_profile("home")
-    catalogue, mixes = Catalogue("home", profile), [mix(0, rng) for _ in range(30)] + [mix(1, rng) for _ in range(10)]
-    one, twin, rare = (catalogue.place(mix(kind, rng))[0] for kind in (0, 2, 3))
-    catalogue.rename(one, "TV")
-    catalogue.rename(rare, "night")
-    ids, events = catalogue.adopt(mixes, [twin.id] * 3 + [one.id] * 37, cluster(mixes, profile))
-    assert ids == [one.id] * 30 + [4] * 10
-    assert {(e.change, e.category, e.other) for e in of(events, "category")} == {
-        ("merged", twin.id, one.id),
-        ("split", 4, one.id),
-    }
-    assert [kind.name for kind in catalogue.visible()][:2] == ["TV", "night"]
-    assert {frozenset(group) for group in catalogue.groups} >= set(map(frozenset, KINDS[:2]))
+def take_over_clusterings(writer):
+    def done():
+        writer.process([])
+        return not writer.reclustering
+
+    until(done)
 
 
 def test_three_weeks_with_restarts_and_retention(tmp_path, monkeypatch):
-    monkeypatch.setattr(history_writer, "RECLUSTER_S", (0, 0))
+    monkeypatch.setattr(reclustering, "SHORTEST_WAIT_S", 0)
+    monkeypatch.setattr(reclustering, "LONGEST_WAIT_S", 0)
     streams = [
         {"source": "x", "name": "a"},
         {"source": "x", "name": "b"},
         {"source": "x", "name": "c", "own_categories": True},
     ]
-    config, rng, ids = (
-        load_config(streams=streams, data_dir=str(tmp_path), retention_days=7),
-        np.random.default_rng(0),
-        {},
-    )
+    config = load_config(streams=streams, data_dir=str(tmp_path), retention_days=7)
+    rng = np.random.default_rng(0)
+    ids = {}
     for day in range(21):
         monkeypatch.setattr(time, "time", lambda day=day: 1.8e9 + day * 86400)
-        with closing(history_writer.HistoryWriter(config)) as keeping:
+        sorts = 4 if day < 10 else 5
+        with closing(HistoryWriter(config)) as writer:
             for n in range(90):
-                kind, stream, at = int(rng.integers(4 + (day >= 10))), "abc"[n % 3], time.time() + n * 900
-                scene = Scene(stream, 0, 900, mix(kind, rng), 1, start_time=iso(at), end_time=iso(at + 900))
-                (told,) = of(keeping.process([scene]), "scene")
-                ids.setdefault((stream == "c", kind), set()).add(told.category)
-            until(lambda: keeping.process([]) is not None and not keeping._running)  # noqa: B023
+                sort = int(rng.integers(sorts))
+                stream = "abc"[n % 3]
+                at = time.time() + n * 900
+                scene = Scene(stream, 0, 900, mix(sort, rng), 1, start_time=iso(at), end_time=iso(at + 900))
+                (told,) = of(writer.process([scene]), "scene")
+                ids.setdefault((stream == "c", sort), set()).add(told.category)
+            take_over_clusterings(writer)
     assert all(len(own) == 1 for own in ids.values()) and len(ids) == 10
     with closing(History(tmp_path)) as history:
-        assert {name: len(catalogue.known) for name, catalogue in history.catalogues().items()} == {"home": 5, "c": 5}
+        catalogues = history.catalogues()
+        assert {name: len(catalogue.known) for name, catalogue in catalogues.items()} == {"home": 5, "c": 5}
+        assert all(catalogue.groups for catalogue in catalogues.values()), "only a clustering finds groups"
         assert len(list(history.spans())) == pytest.approx(8 * 90, abs=5)
 
 
@@ -138,5 +129,7 @@ def test_a_history_of_format_1_opens_whole_and_a_newer_one_is_left_alone(tmp_pat
     with closing(sqlite3.connect(tmp_path / "history.sqlite")) as db:
         db.execute("PRAGMA user_version = 99")
     assert "too new" in refused("listen", "-", "--data-dir", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "history.sqlite")) as db:
+        assert db.execute("PRAGMA user_version").fetchone() == (99,)
     shutil.copy(ROOT / "README.md", tmp_path / "history.sqlite")
     assert "cannot open the history" in refused("listen", "-", "--data-dir", tmp_path)

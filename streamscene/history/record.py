@@ -1,0 +1,101 @@
+"""One live stream's rows in the history. What is still going on has a row too, which grows."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from streamscene.categories.labeller import Labeller
+from streamscene.events import Context, DeadAir, EffectStart, Status, StreamEvent, Title
+from streamscene.history.database import History
+from streamscene.timeline.spans import Span, SpanKind, open_span_of, span_of
+
+CHECKPOINT_S = 10.0  # how often the running scene and effects are brought up to date in the history
+
+
+class UnixTimes(NamedTuple):
+    """When an event began and ended by the wall clock. For one that marks a moment, they are the same."""
+
+    start: float
+    end: float
+
+
+class _Slot(NamedTuple):
+    """A stream has at most one open row of each kind, except that each effect has its own."""
+
+    kind: str
+    effect: str | None = None
+
+
+class StreamRecord:
+    def __init__(self, history: History, catalogue: str, labeller: Labeller) -> None:
+        """Scenes are stored under the ids that the labeller has for them, which are those before users' merges."""
+        self._history = history
+        self.catalogue = catalogue
+        self.labeller = labeller
+        self._open_rows: dict[_Slot, int] = {}
+        self._next_checkpoint_s = 0.0
+
+    @property
+    def running_scene_row(self) -> int | None:
+        return self._open_rows.get(_Slot(SpanKind.SCENE))
+
+    def checkpoint(self, running: Context, times: UnixTimes) -> None:
+        """Give a new running scene its row, and from time to time bring all open rows up to now."""
+        if self.labeller.current is None:
+            return
+        if self.running_scene_row is not None and running.end_s < self._next_checkpoint_s:
+            return
+        self._next_checkpoint_s = running.end_s + CHECKPOINT_S
+        self._history.extend(self._open_rows.values(), times.end)
+        self._open(replace(running, category=self.labeller.current), times)
+
+    def store(self, event: StreamEvent, times: UnixTimes) -> None:
+        """Store an event that has been labelled."""
+        match event:
+            case EffectStart() | DeadAir(on=True):
+                self._open(event, times)
+            case Title():
+                self._end(SpanKind.TITLE, times.start)
+                self._open(event, times)
+            case DeadAir(on=False):
+                self._end(SpanKind.DEAD_AIR, times.start)
+            case Status(online=False):
+                self._history.extend(self._open_rows.values(), times.start)
+            case _:
+                self._finish(event, times)
+
+    def _open(self, event: StreamEvent, times: UnixTimes) -> None:
+        span = open_span_of(event)
+        assert span is not None
+        self._open_rows[_slot_of(span)] = self._put(span, times)
+
+    def _finish(self, event: StreamEvent, times: UnixTimes) -> None:
+        span = span_of(event)
+        if span is None:
+            return
+        if span.kind == SpanKind.SCENE:
+            # A scene's label is not stored: it is whatever its category is called when it is read.
+            span = replace(span, label="", category=self.labeller.placed)
+        self._put(span, times)
+
+    def _put(self, span: Span, times: UnixTimes) -> int:
+        """Store a span in place of the open row that it continues, which is then no longer open."""
+        row = self._open_rows.pop(_slot_of(span), None)
+        return self._history.put(_by_wall_clock(span, times), self.catalogue, row)
+
+    def _end(self, kind: SpanKind, end_unix: float) -> None:
+        row = self._open_rows.pop(_Slot(kind), None)
+        if row is not None:
+            self._history.extend([row], end_unix)
+
+
+def _slot_of(span: Span) -> _Slot:
+    if span.kind == SpanKind.EFFECT:
+        return _Slot(span.kind, effect=span.label)
+    return _Slot(span.kind)
+
+
+def _by_wall_clock(span: Span, times: UnixTimes) -> Span:
+    typical_unix = None
+    if span.typical_s is not None:
+        typical_unix = times.start + span.typical_s - span.start_s
+    return replace(span, start_s=times.start, end_s=times.end, typical_s=typical_unix)

@@ -1,0 +1,97 @@
+"""Co-clustering a catalogue's stored scenes anew from time to time, beside the audio."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import Executor, Future
+from typing import NamedTuple
+
+from streamscene.categories.catalogue import Catalogue
+from streamscene.categories.table import Clustering, Mix, cluster
+from streamscene.config import Profile
+from streamscene.events import Category, EffectGroups
+from streamscene.history.database import History, StoredScene
+from streamscene.history.record import StreamRecord
+
+ENOUGH_GROWTH = 0.05  # new scenes, as a share of all, that could well change the categories
+SHORTEST_WAIT_S = 20.0  # between clusterings, when there is enough growth
+LONGEST_WAIT_S = 900.0  # when there is any
+
+
+class _Clustered(NamedTuple):
+    rows: list[int]
+    mixes: list[Mix]
+    clustering: Clustering
+
+
+def _cluster(scenes: Sequence[StoredScene], profile: Profile) -> _Clustered:
+    """The only step that runs on the pool's thread. It touches neither the history nor the catalogue."""
+    mixes: list[Mix] = [scene.mix() for scene in scenes]
+    return _Clustered([scene.row for scene in scenes], mixes, cluster(mixes, profile))
+
+
+class Reclusterer:
+    """Decides when one catalogue is clustered anew, and takes over the result."""
+
+    def __init__(self, history: History, records: Sequence[StreamRecord], pool: Executor) -> None:
+        """`records` are those of the streams that share the catalogue."""
+        self._history = history
+        self._records = records
+        self._pool = pool
+        self._new_scenes = 0
+        self._last_started_at = time.monotonic()
+        self._work: Future[_Clustered] | None = None
+
+    @property
+    def busy(self) -> bool:
+        """Whether a clustering has been started and not yet taken over."""
+        return self._work is not None
+
+    def count_scene(self) -> None:
+        self._new_scenes += 1
+
+    def step(self, catalogue: Catalogue) -> list[Category | EffectGroups]:
+        """Start a clustering that is due, or take over one that is done and say what changed. It never waits."""
+        work = self._work
+        if work is None:
+            if self._is_due(catalogue):
+                self._start(catalogue)
+            return []
+        if not work.done():
+            return []
+        self._work = None
+        return self._take_over(catalogue, work.result())
+
+    def _is_due(self, catalogue: Catalogue) -> bool:
+        if not self._new_scenes:
+            return False
+        waited_s = time.monotonic() - self._last_started_at
+        if self._new_scenes >= ENOUGH_GROWTH * catalogue.scene_count():
+            return waited_s >= SHORTEST_WAIT_S
+        return waited_s >= LONGEST_WAIT_S
+
+    def _start(self, catalogue: Catalogue) -> None:
+        running = {record.running_scene_row for record in self._records}
+        finished = [scene for scene in self._history.scenes(catalogue.name) if scene.row not in running]
+        if finished:
+            self._new_scenes = 0
+            self._last_started_at = time.monotonic()
+            self._work = self._pool.submit(_cluster, finished, catalogue.profile)
+
+    def _take_over(self, catalogue: Catalogue, found: _Clustered) -> list[Category | EffectGroups]:
+        # Read again: while the clustering ran, scenes were added, and a user may have moved some.
+        stored = {scene.row: scene.category for scene in self._history.scenes(catalogue.name)}
+        before = [stored.get(row) for row in found.rows]
+        in_use = {stored[row] for row in stored.keys() - found.rows}
+        in_use |= {record.labeller.current for record in self._records}
+        spare = {id for id in in_use if id is not None}
+        after, events = catalogue.adopt(found.mixes, before, found.clustering, spare)
+        for event in events:
+            if isinstance(event, Category) and event.change == "merged" and event.other is not None:
+                self._follow_merge(catalogue, event.category, into=event.other)
+        self._history.relabel({row: new for row, old, new in zip(found.rows, before, after, strict=True) if new != old})
+        return events
+
+    def _follow_merge(self, catalogue: Catalogue, id: int, into: int) -> None:
+        self._history.move(catalogue.name, id, into)
+        for record in self._records:
+            record.labeller.follow_merge(id, into)

@@ -1,0 +1,131 @@
+"""Labelling, muting and `unusual` mean the same live, for files, and against stored categories."""
+
+import pytest
+
+from streamscene.categories.catalogue import Catalogue
+from streamscene.categories.labeller import Labeller
+from streamscene.config import load_config, load_profile
+from streamscene.events import Context, Effect, EffectStart, Scene
+from streamscene.offline.categorise import categorise
+from streamscene.offline.results import Result
+from tests.sounds import of
+
+MIXES = {"m": {"music": 0.9}, "w": {"water": 0.9}, "b": {"birds": 0.9}, "-": {}}
+SCENE_S = 30
+
+
+def events_of(letters):
+    """A scene for each letter, with a bark in it; a dash is lost audio."""
+    events = []
+    for n, letter in enumerate(letters):
+        start_s = n * SCENE_S
+        if MIXES[letter]:
+            events += [
+                Context("a", start_s, start_s + 5, MIXES[letter]),
+                EffectStart("a", "dog", start_s + 10, 0.9),
+                Effect("a", "dog", start_s + 10, start_s + 11, 0.9),
+            ]
+        events.append(Scene("a", start_s, start_s + SCENE_S, MIXES[letter], start_s))
+    return events
+
+
+def new_catalogue():
+    return Catalogue("home", load_profile("home"))
+
+
+def live(letters, mute=None, catalogue=None):
+    labeller = Labeller(mute or {})
+    catalogue = catalogue or new_catalogue()
+    return [told for event in events_of(letters) for told in labeller.label(event, catalogue)]
+
+
+def offline(letters, mute=None, catalogue=None):
+    result = Result("a", events_of(letters))
+    categorise([result], load_config(mute=mute), catalogue)
+    return result.events
+
+
+def stars(events):
+    return "".join("*" if scene.unusual else "." for scene in of(events, "scene"))
+
+
+either_way = pytest.mark.parametrize("label", [live, offline])
+
+
+@either_way
+@pytest.mark.parametrize(
+    ("letters", "unusual"),
+    [
+        ("mwb", "..."),
+        ("mmmmmmw", "......."),
+        ("mmmmmmmw", ".......*"),
+        ("mmm-mmmw", "........"),
+        ("mmmmmmwwb", "........*"),
+        ("mmmmmmmm", "........"),
+    ],
+)
+def test_a_scene_unlike_seven_others_is_unusual(label, letters, unusual):
+    assert stars(label(letters)) == unusual
+
+
+def test_live_knows_only_the_past_and_a_file_is_known_whole():
+    assert stars(live("wmmmmmmmbb")) == "........*."
+    assert stars(offline("wmmmmmmmbb")) == "*........."
+
+
+@either_way
+@pytest.mark.parametrize(("heard", "unusual"), [("mmmmmm", ".."), ("mmmmmmm", "*.")])
+def test_stored_categories_count_as_what_has_been_heard(label, heard, unusual):
+    catalogue = new_catalogue()
+    live(heard, catalogue=catalogue)
+    assert stars(label("wm", catalogue=catalogue)) == unusual
+
+
+@either_way
+@pytest.mark.parametrize(("named", "unusual"), [(False, "*"), (True, ".")])
+def test_the_first_scene_of_a_category_that_a_user_named_is_not_unusual(label, named, unusual):
+    catalogue = new_catalogue()
+    live("mmmmmmm", catalogue=catalogue)
+    category, _ = catalogue.place(MIXES["w"])
+    if named:
+        catalogue.rename(category, "bath")
+    assert stars(label("w", catalogue=catalogue)) == unusual
+
+
+@either_way
+def test_effects_take_their_scenes_category_and_lost_audio_has_none(label):
+    events = label("mw-m")
+    assert [scene.category_name for scene in of(events, "scene")] == ["music", "water", None, "music"]
+    for type in ("effect_start", "effect"):
+        assert [effect.category_name for effect in of(events, type)] == ["music", "water", "music"]
+
+
+@either_way
+@pytest.mark.parametrize(
+    ("mute", "heard_s"),
+    [({"MUSIC": ["dog"]}, [40]), ({"2": ["dog"]}, [10, 70]), ({"music": ["siren"]}, [10, 40, 70])],
+)
+def test_an_effect_is_muted_by_its_categorys_name_or_id(label, mute, heard_s):
+    events = label("mwm", mute)
+    for type in ("effect_start", "effect"):
+        assert [effect.start_s for effect in of(events, type)] == heard_s
+
+
+@either_way
+def test_a_merged_category_labels_and_mutes_as_the_one_that_took_it_in(label):
+    catalogue = new_catalogue()
+    live("mw", catalogue=catalogue)
+    catalogue.merge(catalogue.named("water"), into=catalogue.named("music"))
+    events = label("w", {"music": ["dog"]}, catalogue)
+    assert [scene.category_name for scene in of(events, "scene")] == ["music"]
+    assert not of(events, "effect")
+
+
+def test_live_a_muted_effect_is_announced_once_it_outlasts_its_category():
+    labeller = Labeller({"music": ["dog"]})
+    catalogue = new_catalogue()
+    labeller.label(Context("a", 0, 5, MIXES["m"]), catalogue)
+    assert labeller.label(EffectStart("a", "dog", 10, 0.9), catalogue) == []
+    (start,) = of(labeller.label(Context("a", 30, 35, MIXES["w"]), catalogue), "effect_start")
+    (end,) = labeller.label(Effect("a", "dog", 10, 40, 0.9), catalogue)
+    assert (start.start_s, start.category_name, end.category_name) == (10, "water", "water")
