@@ -4,6 +4,7 @@ The algorithm is Dhillon, Mallela and Modha's; equation numbers are those of Cai
 A table is (m scenes, n effects), non-negative, with something in every row.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,24 @@ from streamscene.features import Floats
 
 Labels = NDArray[np.intp]
 _TINY = 1e-12
-_SINGLE_MOVES = 20
+_LEAST_MASS = _TINY * _TINY  # stands in for 0 in a logarithm or a divisor
+_SAME_CLOSENESS = 1 - 1e-9  # rows at least this close differ only by rounding
+_LEAST_GAIN_BITS = 1e-10  # a smaller gain is rounding, and could move a row back and forth
+
+# These bound the work of the searches.
+_SINGLE_MOVES = 20  # in one round of the local search
+_SINGLE_MOVE_ROUNDS = 2
+_DOUBTFUL_ROWS = 256  # the local search tries only those whose two nearest clusters are closest to a tie
+_ROUNDS_BETWEEN_MERGES = 3
+_FINAL_ROUNDS = 5
+_TRIES = 5  # of the default rule
+_MANY_SCENES = 2000  # from here on it makes one try
+_KMEANS_ROUNDS = 50
+
+_MIN_TO_SPLIT = 4  # members of an X-means cluster
 _MAX_START = 32  # categories that the default rule starts from, and so the most that it finds
-_GROUP_PRICE_BITS = 0.005
+_GROUP_PRICE_BITS = 0.005  # the most that merging two groups of effects may lose
+_GROUPED_DISTINCTNESS = 0.9  # the share of `distinct_bits` that categories keep between them when effects are grouped
 _MINOR_LOSS_BITS = 0.05  # a category is minor if merging it away would lose less information than this
 
 
@@ -26,7 +42,7 @@ class CoClustering(NamedTuple):
 
 
 def _xlogx(x: Floats) -> Floats:
-    return x * np.log2(np.maximum(x, _TINY * _TINY))
+    return x * np.log2(np.maximum(x, _LEAST_MASS))
 
 
 def _scaled_entropy(rows: Floats) -> Floats:
@@ -35,15 +51,32 @@ def _scaled_entropy(rows: Floats) -> Floats:
 
 
 def _normalised(rows: Floats) -> Floats:
-    return rows / np.maximum(rows.sum(axis=-1, keepdims=True), _TINY * _TINY)
+    return rows / np.maximum(rows.sum(axis=-1, keepdims=True), _LEAST_MASS)
 
 
 def _summed(rows: Floats, labels: Labels) -> Floats:
+    """The sum (clusters, columns) of each cluster's rows."""
     return (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float64) @ rows
 
 
 def _compact(labels: Labels) -> Labels:
+    """The same clusters, numbered from 0 with none left out."""
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+
+
+def _cluster_count(labels: Labels) -> int:
+    return int(labels.max()) + 1
+
+
+def _merge_cheapest(labels: Labels, losses: Floats) -> Labels:
+    """The labels, with the pair of clusters that has the least of `losses` (clusters, clusters) made one."""
+    kept, merged = np.unravel_index(losses.argmin(), losses.shape)
+    return _compact(np.where(labels == merged, kept, labels))
+
+
+def _without_self_pairs(pairs: Floats) -> Floats:
+    """The square table with infinity on its diagonal, so that no minimum pairs a row with itself."""
+    return pairs + np.diag(np.full(len(pairs), np.inf))
 
 
 def mutual_information(table: Floats) -> float:
@@ -54,61 +87,95 @@ def mutual_information(table: Floats) -> float:
 
 def divergence(a: Floats, b: Floats) -> Floats:
     """The Jensen-Shannon divergence between rows, from 0 to 1 bit, however much each row weighs."""
-    a, b = _normalised(a), _normalised(b)
+    a = _normalised(a)
+    b = _normalised(b)
     return (_scaled_entropy(a + b) - _scaled_entropy(a) - _scaled_entropy(b)) / 2
 
 
 def _far_apart(rows: Floats, count: int, rng: np.random.Generator) -> Labels:
     """Label each row with the nearest of `count` rows that lie as far apart as possible."""
-    roots = np.sqrt(_normalised(rows))
+    roots = np.sqrt(_normalised(rows))  # the product of two is their Bhattacharyya coefficient, 1 for like rows
     closeness = roots @ roots[rng.choice(len(rows), p=_normalised(rows.sum(axis=1)))]
     closeness[rows.sum(axis=1) == 0] = np.inf
     labels = np.zeros(len(rows), np.intp)
     for label in range(1, count):
-        if closeness.min() > 1 - 1e-9:
+        if closeness.min() > _SAME_CLOSENESS:
             break
         to_new = roots @ roots[closeness.argmin()]
-        labels[to_new > closeness], closeness = label, np.maximum(closeness, to_new)
+        labels[to_new > closeness] = label
+        closeness = np.maximum(closeness, to_new)
     return labels
+
+
+def _log_likelihoods(rows: Floats, totals: Floats) -> Floats:
+    """How well (rows, clusters) each cluster's total explains each row. The best is nearest in KL divergence."""
+    return rows @ np.log(_normalised(totals) + _TINY).T
 
 
 def _nearest(rows: Floats, labels: Labels) -> Labels:
     """Move each row to the cluster nearest in KL divergence (Eq. 8, 9)."""
-    return _compact((rows @ np.log(_normalised(_summed(rows, labels)) + _TINY).T).argmax(axis=1))
+    return _compact(_log_likelihoods(rows, _summed(rows, labels)).argmax(axis=1))
+
+
+def _most_doubtful(rows: Floats, totals: Floats) -> Labels:
+    """The indices of the rows whose nearest cluster leads the next by least."""
+    ranked = np.sort(_log_likelihoods(rows, totals), axis=1)
+    lead = (ranked[:, -1] - ranked[:, -2]) / np.maximum(rows.sum(axis=1), _TINY)
+    return np.argsort(lead)[:_DOUBTFUL_ROWS]
+
+
+def _move_losses(rows: Floats, labels: Labels, totals: Floats) -> Floats:
+    """The information lost (rows, clusters) by moving one row alone to a cluster. A gain is negative."""
+    now = _scaled_entropy(totals)
+    leaving = _scaled_entropy(np.maximum(totals[labels] - rows, 0)) - now[labels]
+    joining = _scaled_entropy(totals + rows[:, None]) - now
+    losses = joining + leaving[:, None]
+    losses[np.arange(len(rows)), labels] = 0
+    return losses
 
 
 def _move_singly(rows: Floats, labels: Labels) -> Labels:
     """Dhillon and Guan's local search: make the single move that gains most, while one does."""
-    labels, totals = labels.copy(), _summed(rows, labels)
-    scores = np.sort(rows @ np.log(_normalised(totals) + _TINY).T, axis=1)
+    labels = labels.copy()
+    totals = _summed(rows, labels)
     if len(totals) < 2:
         return labels
-    doubtful = np.argsort((scores[:, -1] - scores[:, -2]) / np.maximum(rows.sum(axis=1), _TINY))[:256]
-    some = rows[doubtful]
+    doubtful = _most_doubtful(rows, totals)
+    doubtful_rows = rows[doubtful]
     for _ in range(_SINGLE_MOVES):
-        own, now = labels[doubtful], _scaled_entropy(totals)
-        leaving = _scaled_entropy(np.maximum(totals[own] - some, 0)) - now[own]
-        change = _scaled_entropy(totals + some[:, None]) - now + leaving[:, None]
-        change[np.arange(len(some)), own] = 0
-        row, to = np.unravel_index(change.argmin(), change.shape)
-        if change[row, to] > -1e-10:
+        losses = _move_losses(doubtful_rows, labels[doubtful], totals)
+        if losses.min() > -_LEAST_GAIN_BITS:
             break
-        totals[own[row]], totals[to] = np.maximum(totals[own[row]] - some[row], 0), totals[to] + some[row]
-        labels[doubtful[row]] = to
+        which, target = np.unravel_index(losses.argmin(), losses.shape)
+        row = doubtful[which]
+        source = labels[row]
+        totals[source] = np.maximum(totals[source] - rows[row], 0)
+        totals[target] += rows[row]
+        labels[row] = target
     return _compact(labels)
+
+
+def _by_turns(
+    step: Callable[[Floats, Labels], Labels], p: Floats, categories: Labels, groups: Labels, rounds: int
+) -> tuple[Labels, Labels]:
+    """The categories and groups after `step` has worked on rows and columns by turns, until neither changes."""
+    for _ in range(rounds):
+        new_categories = step(_summed(p.T, groups).T, categories)
+        new_groups = step(_summed(p, new_categories).T, groups)
+        if np.array_equal(new_categories, categories) and np.array_equal(new_groups, groups):
+            break
+        categories = new_categories
+        groups = new_groups
+    return categories, groups
 
 
 def refine(table: Floats, categories: Labels, groups: Labels, rounds: int = 30) -> CoClustering:
     """Improve a co-clustering by turns on rows and columns, then by single moves. The loss never rises."""
     p = table / table.sum()
-    for step in (_nearest, _move_singly):
-        for _ in range(rounds if step is _nearest else min(rounds, 2)):
-            before = categories, groups
-            categories = step(_summed(p.T, groups).T, categories)
-            groups = step(_summed(p, categories).T, groups)
-            if np.array_equal(before[0], categories) and np.array_equal(before[1], groups):
-                break
-    return CoClustering(categories, groups, mutual_information(_summed(_summed(p, categories).T, groups)))
+    categories, groups = _by_turns(_nearest, p, categories, groups, rounds)
+    categories, groups = _by_turns(_move_singly, p, categories, groups, min(rounds, _SINGLE_MOVE_ROUNDS))
+    reduced = _summed(_summed(p, categories).T, groups)
+    return CoClustering(categories, groups, mutual_information(reduced))
 
 
 def cocluster(table: Floats, k: int, l: int, seed: int = 0, starts: int = 3) -> CoClustering:  # noqa: E741
@@ -120,58 +187,67 @@ def cocluster(table: Floats, k: int, l: int, seed: int = 0, starts: int = 3) -> 
 
 def cocluster_by_bic(table: Floats, max_k: int = 50, max_l: int = 13, seed: int = 0) -> CoClustering:
     """The paper's choice of k and l (Eq. 11). It cannot choose 1, and chooses more as scenes pile up."""
-    (m, n), whole = table.shape, max(mutual_information(table), _TINY)
-
-    def price(k: int, groups: int) -> float:
-        return float(n * k / 2 * np.log(m) + m * groups / 2 * np.log(n))
-
-    best, best_bic = cocluster(table, 1, 1), -np.inf
+    m, n = table.shape
+    whole_bits = max(mutual_information(table), _TINY)
+    best = cocluster(table, 1, 1)
+    best_bic = -np.inf
     for k in range(2, min(m, max_k) + 1):
         for groups in range(2, min(n, max_l) + 1):
-            if -price(k, groups) > best_bic:  # else it could not win even if it lost nothing
-                found = cocluster(table, k, groups, seed, starts=1)
-                bic = m * n * np.log(max(found.information_bits, _TINY * _TINY) / whole) - price(k, groups)
-                best, best_bic = (found, bic) if bic > best_bic else (best, best_bic)
+            penalty = n * k / 2 * np.log(m) + m * groups / 2 * np.log(n)
+            if -penalty <= best_bic:
+                continue  # it could not win even if it lost nothing
+            found = cocluster(table, k, groups, seed, starts=1)
+            bic = m * n * np.log(max(found.information_bits, _LEAST_MASS) / whole_bits) - penalty
+            if bic > best_bic:
+                best = found
+                best_bic = bic
     return best
 
 
-def _closest_pair(rows: Floats) -> tuple[float, int, int]:
-    apart = divergence(rows[:, None], rows) + np.diag(np.full(len(rows), np.inf))
-    a, b = np.unravel_index(apart.argmin(), apart.shape)
-    return float(apart[a, b]), int(a), int(b)
+def _pair_divergences(rows: Floats) -> Floats:
+    return _without_self_pairs(divergence(rows[:, None], rows))
+
+
+def _merge_losses(rows: Floats) -> Floats:
+    """The information lost (rows, rows) by merging each pair."""
+    own = _scaled_entropy(rows)
+    return _without_self_pairs(_scaled_entropy(rows[:, None] + rows) - own[:, None] - own)
 
 
 def _merge_until_distinct(rows: Floats, labels: Labels, distinct_bits: float, minor_bits: float) -> Labels:
     """Among the pairs of categories that are too alike, merge the one that loses least, until none is."""
     while True:
-        for _ in range(3):
+        for _ in range(_ROUNDS_BETWEEN_MERGES):
             labels = _nearest(rows, labels)
         totals = _summed(rows, labels)
         losses = _merge_losses(totals)
-        needed = np.where(losses < _MINOR_LOSS_BITS, max(minor_bits, distinct_bits), distinct_bits)
-        alike = (divergence(totals[:, None], totals) < needed) & np.isfinite(losses)
+        needed_bits = np.where(losses < _MINOR_LOSS_BITS, max(minor_bits, distinct_bits), distinct_bits)
+        alike = _pair_divergences(totals) < needed_bits
         if not alike.any():
             return labels
-        a, b = np.unravel_index(np.where(alike, losses, np.inf).argmin(), alike.shape)
-        labels = _compact(np.where(labels == b, a, labels))
-
-
-def _merge_losses(rows: Floats) -> Floats:
-    own = _scaled_entropy(rows)
-    return _scaled_entropy(rows[:, None] + rows) - own[:, None] - own + np.diag(np.full(len(rows), np.inf))
+        labels = _merge_cheapest(labels, np.where(alike, losses, np.inf))
 
 
 def _group_effects(totals: Floats, distinct_bits: float) -> Labels:
     """Merge effects while that is nearly free, with every category counted alike, and blurs no two together."""
-    columns, groups = _normalised(totals).T / len(totals), np.arange(totals.shape[1])
-    while groups.max() > 0:
+    columns = _normalised(totals).T / len(totals)
+    groups = np.arange(len(columns))
+    while _cluster_count(groups) > 1:
         losses = _merge_losses(_summed(columns, groups))
-        a, b = np.unravel_index(losses.argmin(), losses.shape)
-        merged = _compact(np.where(groups == b, a, groups))
-        if losses[a, b] > _GROUP_PRICE_BITS or _closest_pair(_summed(columns, merged).T)[0] < 0.9 * distinct_bits:
+        if losses.min() > _GROUP_PRICE_BITS:
+            break
+        merged = _merge_cheapest(groups, losses)
+        if _pair_divergences(_summed(columns, merged).T).min() < _GROUPED_DISTINCTNESS * distinct_bits:
             break
         groups = merged
     return groups
+
+
+def _best_of_usual_size(rows: Floats, tries: list[Labels]) -> Labels:
+    """Among the tries with the median number of categories, the one that keeps most information."""
+    usual = sorted(map(_cluster_count, tries))[len(tries) // 2]
+    of_usual_size = [labels for labels in tries if _cluster_count(labels) == usual]
+    return max(of_usual_size, key=lambda labels: mutual_information(_summed(rows, labels)))
 
 
 def cocluster_by_distinctness(
@@ -180,49 +256,59 @@ def cocluster_by_distinctness(
     """The default rule: as many categories as differ by `distinct_bits`, or, if they are minor, by `minor_bits`.
 
     The divergence between two categories does not depend on how many scenes either holds, so their
-    number does not drift as scenes pile up, a rare kind keeps its own, and one kind gives one.
+    number does not drift as scenes pile up, a rare one is kept, and like scenes give one.
     """
-    rng, rows = np.random.default_rng(seed), _normalised(table) / len(table)
+    rng = np.random.default_rng(seed)
+    rows = _normalised(table) / len(table)
     tries = [
         _merge_until_distinct(rows, _far_apart(rows, _MAX_START, rng), distinct_bits, minor_bits)
-        for _ in range(5 if len(rows) < 2000 else 1)
+        for _ in range(_TRIES if len(rows) < _MANY_SCENES else 1)
     ]
-    tries.sort(key=lambda labels: (int(labels.max()), -mutual_information(_summed(rows, labels))))
-    usual = tries[len(tries) // 2].max()
-    categories = next(labels for labels in tries if labels.max() == usual)
-    return refine(rows, categories, _group_effects(_summed(rows, categories), distinct_bits), rounds=5)
+    categories = _best_of_usual_size(rows, tries)
+    groups = _group_effects(_summed(rows, categories), distinct_bits)
+    return refine(rows, categories, groups, rounds=_FINAL_ROUNDS)
+
+
+def _centres(points: Floats, labels: Labels) -> Floats:
+    return _summed(points, labels) / np.bincount(labels)[:, None]
 
 
 def _kmeans(points: Floats, centres: Floats) -> Labels:
     labels = np.zeros(len(points), np.intp)
-    for _ in range(50):
-        before, labels = labels, _compact((np.vecdot(centres, centres) - 2 * points @ centres.T).argmin(axis=1))
-        centres = _summed(points, labels) / np.bincount(labels)[:, None]
-        if np.array_equal(before, labels):
+    for _ in range(_KMEANS_ROUNDS):
+        distances = np.vecdot(centres, centres) - 2 * points @ centres.T  # squared, less each point's own square
+        nearest = _compact(distances.argmin(axis=1))
+        if np.array_equal(nearest, labels):
             break
+        labels = nearest
+        centres = _centres(points, labels)
     return labels
 
 
 def _spherical_bic(points: Floats, labels: Labels) -> float:
-    (m, n), sizes = points.shape, np.bincount(labels)
-    residual = np.square(points - (_summed(points, labels) / sizes[:, None])[labels]).sum()
-    variance = residual / (n * max(m - len(sizes), 1)) + _TINY
-    likelihood = sizes @ np.log(sizes / m) - m * n / 2 * np.log(variance) - n * (m - len(sizes)) / 2
-    return float(likelihood - len(sizes) * (n + 1) / 2 * np.log(m))
+    """The BIC of round Gaussian clusters that share one variance."""
+    m, n = points.shape
+    sizes = np.bincount(labels)
+    k = len(sizes)
+    residual = np.square(points - _centres(points, labels)[labels]).sum()
+    variance = residual / (n * max(m - k, 1)) + _TINY
+    log_likelihood = sizes @ np.log(sizes / m) - m * n / 2 * np.log(variance) - n * (m - k) / 2
+    return float(log_likelihood - k * (n + 1) / 2 * np.log(m))
 
 
 def xmeans(points: Floats, max_k: int = 50, seed: int = 0) -> Labels:
     """The paper's baseline, by Pelleg and Moore: k-means whose clusters split while BIC improves."""
-    rng, labels = np.random.default_rng(seed), np.zeros(len(points), np.intp)
+    rng = np.random.default_rng(seed)
+    labels = np.zeros(len(points), np.intp)
     while True:
-        count = labels.max() + 1
+        count = _cluster_count(labels)
         for label in range(count):
             members = np.flatnonzero(labels == label)
-            if len(members) > 3 and labels.max() + 1 < max_k:
+            if len(members) >= _MIN_TO_SPLIT and _cluster_count(labels) < max_k:
                 inside = points[members]
                 halves = _kmeans(inside, inside[rng.choice(len(inside), 2, replace=False)])
                 if _spherical_bic(inside, halves) > _spherical_bic(inside, np.zeros_like(halves)):
-                    labels[members[halves == 1]] = labels.max() + 1
-        labels = _kmeans(points, _summed(points, labels) / np.bincount(labels)[:, None])
-        if labels.max() + 1 <= count:
+                    labels[members[halves == 1]] = _cluster_count(labels)
+        labels = _kmeans(points, _centres(points, labels))
+        if _cluster_count(labels) <= count:
             return labels

@@ -8,7 +8,9 @@ from streamscene.features import Floats
 def novelty(vectors: Floats, projection: Floats | None = None) -> Floats:
     """The distance (n,) of each vector (n, features) from the one before: Euclidean, or after a projection."""
     steps = np.diff(vectors, axis=0, prepend=vectors[:1])
-    return np.linalg.norm(steps if projection is None else steps @ projection, axis=1)
+    if projection is not None:
+        steps = steps @ projection
+    return np.linalg.norm(steps, axis=1)
 
 
 def mahalanobis(vectors: Floats) -> Floats:
@@ -20,4 +22,5 @@ def mahalanobis(vectors: Floats) -> Floats:
 def peaks(curve: Floats, threshold: float, spacing: int) -> list[int]:
     """Where the curve is above the threshold and highest within `spacing` on each side."""
     around = np.lib.stride_tricks.sliding_window_view(np.pad(curve, spacing), 2 * spacing + 1)
-    return [int(at) for at in np.flatnonzero((around.argmax(axis=1) == spacing) & (curve > threshold))]
+    highest = around.argmax(axis=1) == spacing
+    return np.flatnonzero(highest & (curve > threshold)).tolist()

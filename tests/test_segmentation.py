@@ -5,7 +5,16 @@ import pytest
 
 from streamscene.lda import fit_lda
 from streamscene.novelty import mahalanobis, novelty, peaks
-from streamscene.segmentation import MeanSearch, Segmenter, StateSearch, exact_path, segment, typical_member
+from streamscene.segmentation import (
+    DISCOUNT_LAG,
+    MeanSearch,
+    MoveCosts,
+    Segmenter,
+    StateSearch,
+    exact_path,
+    segment,
+    typical_member,
+)
 
 SEARCHES = {"means": lambda: MeanSearch(20, 2, 12), "states": lambda: StateSearch(20, 5, 6)}
 
@@ -60,12 +69,30 @@ def test_the_search_over_means_finds_the_cheapest_of_all_512_cuts(seed):
     assert cost(segment(a, Segmenter(MeanSearch(1.5, 1, 10), 1, 20))) == pytest.approx(best)
 
 
+def test_a_discount_lowers_the_cost_of_the_move_that_it_lags_behind():
+    costs = MoveCosts(10)
+    costs.discount(20 + DISCOUNT_LAG, np.array([0.5, 0.25]))
+    assert costs.at(np.arange(19, 23)).tolist() == [10, 5, 7.5, 10]
+    costs.keep_only(np.array([21]))
+    assert costs.at(np.arange(19, 23)).tolist() == [10, 10, 7.5, 10]
+
+
+def test_a_discount_decides_a_change_that_is_too_slight_by_itself():
+    def path(discounts):
+        search = MeanSearch(100, 2, 40)  # a cut between these two plateaus saves 90
+        search.extend(vectors("a" * 10 + "b" * 10, noise=0), discounts)
+        return search.path(final=True)
+
+    discounts = np.zeros(20)
+    discounts[10 + DISCOUNT_LAG] = 0.2
+    assert path(None) == ()
+    assert path(discounts) == (10,)
+
+
 def test_each_boundary_is_announced_once_and_within_the_delay():
-    a, segmenter, found = (
-        vectors("".join(c * 17 for c in "abcadbcab"), noise=1.0),
-        Segmenter(MeanSearch(15, 4, 12), 3, 12, 4),
-        [],
-    )
+    a = vectors("".join(c * 17 for c in "abcadbcab"), noise=1.0)
+    segmenter = Segmenter(MeanSearch(15, 4, 12), block=3, delay=12, shortest=4)
+    found = []
     for at in range(0, len(a), 3):
         new = segmenter.push(a[at : at + 3])
         assert all(at + 3 - boundary <= 12 for boundary in new)

@@ -9,6 +9,11 @@ from streamscene.effects.scoring import Windows
 from streamscene.features import Floats
 
 
+def rowwise_product(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix`, one row at a time, so that how a stream is cut into blocks changes no bit."""
+    return np.matmul(rows[:, None], matrix)[:, 0]
+
+
 def scene_features(model: Model, windows: Windows) -> Floats:
     """What LDA starts from (n, features): embedding, quiet-moment spectrum, and the built-in effects' scores."""
     scores = np.sqrt(windows.confidence[:, : model.built_in], dtype=np.float32)
@@ -18,11 +23,12 @@ def scene_features(model: Model, windows: Windows) -> Floats:
 def projected(model: Model, profile: Profile, features: Floats) -> Floats:
     """LDA's vectors. The encoder's keep only their direction, so no loud or rare sound outweighs a change of place."""
     projection = model.projection(profile.projection)
-    vectors = np.matmul(features[:, None], projection[:-1])[:, 0] + projection[-1]  # row by row: blocks change no bit
+    weights, offset = projection[:-1], projection[-1]
+    vectors = rowwise_product(features, weights) + offset
     if profile.features == "spectral":
         return vectors
     if not profile.activity:
         return unit_rows(vectors)
     # An LDA that has learnt to overlook one bark overlooks an hour of them too, so the scores also count as they are.
-    scores = features[:, model.activities - model.built_in]
-    return np.concatenate([unit_rows(vectors), profile.activity * scores], axis=1)
+    scores = features[:, -model.built_in :]  # where `scene_features` puts them
+    return np.concatenate([unit_rows(vectors), profile.activity * scores[:, model.activities]], axis=1)
