@@ -29,18 +29,32 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 # Loaded on first use, so that a command pays only for the parts that it runs.
-_HOMES = {
-    "analyzer": "Analyzer",
-    "offline.analyze": "analyze",
-    "live.listen": "listen",
-    "errors": "InputError StreamsceneError",
-    "events": "Activity Category Context DeadAir Effect EffectGroups EffectStart Event Gap Scene Status Title Window",
+_EXPORTS = {
+    "analyzer": ("Analyzer",),
+    "offline.analyze": ("analyze",),
+    "live.listen": ("listen",),
+    "errors": ("InputError", "StreamsceneError"),
+    "events": (
+        "Activity",
+        "Category",
+        "Context",
+        "DeadAir",
+        "Effect",
+        "EffectGroups",
+        "EffectStart",
+        "Event",
+        "Gap",
+        "Scene",
+        "Status",
+        "Title",
+        "Window",
+    ),
 }
-__all__ = [name for names in _HOMES.values() for name in names.split()]
+__all__ = [name for names in _EXPORTS.values() for name in names]
 
 
 def __getattr__(name: str) -> object:
-    for module, names in _HOMES.items():
-        if name in names.split():
+    for module, names in _EXPORTS.items():
+        if name in names:
             return getattr(importlib.import_module(f"streamscene.{module}"), name)
     raise AttributeError(f"module 'streamscene' has no attribute {name!r}")

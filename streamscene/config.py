@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from streamscene.errors import StreamsceneError, unknown
+from streamscene.label_formats import LabelFormat
 
 PROFILES = Path(__file__).with_name("profiles")
 MAX_TEXT_BYTES = 2**24
@@ -19,7 +20,7 @@ MAX_STREAMS = 1000
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Weight = Annotated[float, Meta(ge=0, le=1e9)]
 Threshold = Annotated[float, Meta(gt=0, le=1)]
-LabelFormat = Literal["audacity", "vtt", "dcase", "csv", "ffmetadata", "cue"]
+TopicPrefix = Annotated[str, Meta(pattern=r"^[\w\-]+(/[\w\-]+)*$")]
 
 
 class Table(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -27,7 +28,7 @@ class Table(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
 
 
 class Profile(Table, frozen=True, kw_only=True):
-    """What counts as a change of scene, and as a kind of scene."""
+    """What counts as a change of scene, and as a category."""
 
     projection: str
     move_cost: Weight
@@ -62,7 +63,7 @@ class Analysis(Table, frozen=True, kw_only=True):
 
 
 class Login(Table, frozen=True, kw_only=True):
-    """An address, and what it takes to be let in."""
+    """What it takes to be let in at an address."""
 
     username: str | None = None
     password_env: str | None = None
@@ -83,10 +84,10 @@ class Stream(Analysis, frozen=True, kw_only=True):
 
 class Mqtt(Login, frozen=True, kw_only=True):
     url: str
-    prefix: Annotated[str, Meta(pattern=r"^[\w\-]+(/[\w\-]+)*$")] = "streamscene"
+    prefix: TopicPrefix = "streamscene"
     instance: Annotated[str, Meta(pattern=r"^[a-zA-Z0-9_\-]*$")] = ""
     discovery: bool = True
-    discovery_prefix: Annotated[str, Meta(pattern=r"^[\w\-]+(/[\w\-]+)*$")] = "homeassistant"
+    discovery_prefix: TopicPrefix = "homeassistant"
 
 
 class Webhook(Login, frozen=True, kw_only=True):
@@ -116,7 +117,7 @@ class Record(Table, frozen=True, kw_only=True):
 
 class Logs(Table, frozen=True, kw_only=True):
     folder: str
-    formats: tuple[LabelFormat, ...] = ("csv",)
+    formats: tuple[LabelFormat, ...] = (LabelFormat.CSV,)
     rotate: Literal["hour", "day"] = "hour"
 
 
@@ -135,23 +136,36 @@ class Config(Analysis, frozen=True, kw_only=True):
 
 
 T = TypeVar("T", bound=Table)
-_TABLES = {"streams": Stream, "mqtt": Mqtt, "webhook": Webhook, "metrics": Metrics, "clips": Clips}
-_TABLES |= {"record": Record, "logs": Logs}
+_INNER_TABLES: dict[str, type[Table]] = {
+    "streams": Stream,
+    "mqtt": Mqtt,
+    "webhook": Webhook,
+    "metrics": Metrics,
+    "clips": Clips,
+    "record": Record,
+    "logs": Logs,
+}
 _PATH_KEYS = ("model", "data_dir", "folder", "ca_file")
+_ADDED_LISTS = ("ignore", "enable")
+
+# msgspec's messages, without the `$.` that begins each place.
+_UNKNOWN_KEY = re.compile(r"Object contains unknown field `(?P<key>.*?)`(?: - at `(?P<place>(?P<table>\w+).*)`)?")
+_MISSING_KEY = re.compile(r"Object missing required field `(?P<key>\w+)` - at `(?P<place>.*)`")
 
 
 def read_text(path: Path) -> str:
     """A file that a person typed: UTF-8, with any line ends and with or without a byte-order mark."""
+    not_text = f"{path}: not UTF-8 text; save it again with the encoding UTF-8"
     try:
         if path.stat().st_size > MAX_TEXT_BYTES:
-            raise StreamsceneError(f"{path}: larger than the {MAX_TEXT_BYTES >> 20} MB that a text file may be")
+            raise StreamsceneError(f"{path}: larger than the {MAX_TEXT_BYTES // 2**20} MB that a text file may be")
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise StreamsceneError(f"{path}: {error.strerror}; check the path") from None
     except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise StreamsceneError(f"{path}: not UTF-8 text; save it again with the encoding UTF-8")
+        raise StreamsceneError(not_text) from None
+    if "\0" in text:  # UTF-16 without a byte-order mark decodes, with these between its letters
+        raise StreamsceneError(not_text)
     return text
 
 
@@ -163,19 +177,38 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise StreamsceneError(f"{path}: not valid TOML: {error}; {hint}") from None
 
 
-def checked(kind: type[T], values: Mapping[str, Any], where: str = "settings") -> T:
+def checked(table: type[T], values: Mapping[str, Any], where: str = "settings") -> T:
     try:
-        return msgspec.convert(values, kind)
+        return msgspec.convert(values, table)
     except msgspec.ValidationError as error:
-        problem = str(error).replace("`$.", "`")
-        if key := re.match(r"Object contains unknown field `(.*?)`(?: - at `((\w+).*)`)?", problem):
-            problem = str(unknown("key", key[1], _TABLES.get(key[3], kind).__struct_fields__))
-            where += f" in {key[2]}" if key[2] else ""
-        elif missing := re.match(r"Object missing required field `(\w+)` - at `(.*)`", problem):
-            problem = f"{missing[2]} needs a `{missing[1]}`; set it in the file, or by its option"
-        elif "thresholds[" in problem:
-            problem += "; a threshold is a number above 0 and up to 1, as in dog = 0.8"
-        raise StreamsceneError(f"{where}: {problem}") from None
+        raise StreamsceneError(_explained(error, table, where)) from None
+
+
+def _explained(error: msgspec.ValidationError, table: type[Table], where: str) -> str:
+    """msgspec's complaint, with the way out where one is known."""
+    problem = str(error).replace("`$.", "`")
+    if stray := _UNKNOWN_KEY.match(problem):
+        if stray["place"]:
+            where = f"{where} in {stray['place']}"
+            table = _INNER_TABLES.get(stray["table"], table)
+        return f"{where}: {unknown('key', stray['key'], table.__struct_fields__)}"
+    if missing := _MISSING_KEY.match(problem):
+        return f"{where}: {missing['place']} needs a `{missing['key']}`; set it in the file, or by its option"
+    if "thresholds[" in problem:
+        return f"{where}: {problem}; a threshold is a number above 0 and up to 1, as in dog = 0.8"
+    return f"{where}: {problem}"
+
+
+def _is_profile_file(name: str) -> bool:
+    return name.endswith(".toml")
+
+
+def _is_path(key: str, value: object) -> bool:
+    if not isinstance(value, str):
+        return False
+    if key == "profile":
+        return _is_profile_file(value)
+    return key in _PATH_KEYS
 
 
 def _anchored(table: Any, folder: Path) -> Any:
@@ -183,36 +216,38 @@ def _anchored(table: Any, folder: Path) -> Any:
     if isinstance(table, list):
         return [_anchored(item, folder) for item in table]
     if not isinstance(table, dict):
-        return table
-    return {
-        key: str(folder / Path(value).expanduser())
-        if isinstance(value, str) and (key in _PATH_KEYS or (key == "profile" and value.endswith(".toml")))
-        else _anchored(value, folder)
-        if key in _TABLES
-        else value
-        for key, value in table.items()
-    }
+        return table  # for `checked` to refuse
+    anchored = dict(table)
+    for key, value in table.items():
+        if _is_path(key, value):
+            anchored[key] = str(folder / Path(value).expanduser())
+        elif key in _INNER_TABLES:
+            anchored[key] = _anchored(value, folder)
+    return anchored
 
 
 def load_config(path: str | Path | None = None, **overrides: Any) -> Config:
     """A file's settings under those given by name, with each stream's completed from the top level's."""
-    values = _anchored(_read_toml(Path(path)), Path(path).parent) if path else {}
-    where = str(path or "settings")
-    checked(Config, values, where)
+    in_file = {}
+    where = "settings"
+    if path:
+        in_file = _anchored(_read_toml(Path(path)), Path(path).parent)
+        where = str(path)
+        checked(Config, in_file, where)  # layering relies on the values' types
     given = {key: value for key, value in overrides.items() if value is not None}
-    values = _layered(values, {key: value for key, value in given.items() if key != "streams"})
+    values = _layered(in_file, given)
     defaults = {key: values[key] for key in Analysis.__struct_fields__ if key in values}
-    values["streams"] = [_layered(defaults, stream) for stream in given.get("streams", values.get("streams", []))]
+    values["streams"] = [_layered(defaults, stream) for stream in values.get("streams", [])]
     return checked(Config, values, where)
 
 
 def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables and lists add to those below, and other values replace them. What one layer enables is not ignored."""
+    """Tables and lists of effects add to those below; the rest replace them. What `upper` enables is not ignored."""
     values = {**lower, **upper}
     for key in lower.keys() & upper.keys():
         if isinstance(lower[key], dict):
             values[key] = {**lower[key], **upper[key]}
-        elif key in ("ignore", "enable"):
+        elif key in _ADDED_LISTS:
             values[key] = [*lower[key], *upper[key]]
     if "ignore" in lower:
         values["ignore"] = [effect for effect in values["ignore"] if effect not in upper.get("enable", ())]
@@ -222,7 +257,10 @@ def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, An
 @cache
 def load_profile(name: str) -> Profile:
     """A shipped profile by its name, or any by the path of its .toml file."""
-    path = Path(name) if name.endswith(".toml") else PROFILES / f"{name}.toml"
-    if not name.endswith(".toml") and not path.is_file():
-        raise unknown("profile", name, (file.stem for file in PROFILES.glob("*.toml")))
+    if _is_profile_file(name):
+        path = Path(name)
+    else:
+        path = PROFILES / f"{name}.toml"
+        if not path.is_file():
+            raise unknown("profile", name, (file.stem for file in PROFILES.glob("*.toml")))
     return checked(Profile, _read_toml(path), str(path))

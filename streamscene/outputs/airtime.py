@@ -1,66 +1,139 @@
-"""Air-time totals by hour or by day. In each row the six kinds add up to the period's length."""
+"""Air-time totals by hour or by day. In each row the six kinds of air time add up to the period's length."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
+from typing import NamedTuple
 
 import numpy as np
 
 from streamscene.outputs.labels import csv_line
 from streamscene.timeline.periods import Period, period_at, periods
-from streamscene.timeline.spans import Timeline
+from streamscene.timeline.spans import Span, Timeline
 
 KINDS = ("speech", "music", "speech_over_music", "silence", "other", "not_monitored")
 TICKS_PER_S = 10
-Piece = tuple[float, float, str, str]  # Unix times from and to, kind, label
+_HALF_TICK_S = 0.5 / TICKS_PER_S  # a span that reaches less far into an hour has no tick in it
+_COUNTED_EFFECTS = ("speech", "music", "silence")
+_NO_SCENE = 0  # among the numbers that an hour gives its categories
 
 
-def _hour(period: Period, pieces: Sequence[Piece]) -> Counter[tuple[str, str]]:
-    """Ticks of each kind and of each category. Time that two recordings cover counts once."""
-    ticks = round((period.end - period.start) * TICKS_PER_S)
-    on = {name: np.zeros(ticks, bool) for name in ("speech", "music", "silence", "gap")}
-    names, category = {"": 0}, np.zeros(ticks, np.intp)
-    for start, end, kind, label in pieces:
-        at = slice(*(max(0, round((unix - period.start) * TICKS_PER_S)) for unix in (start, end)))
-        if kind == "scene":
-            category[at] = names.setdefault(label or "(none)", len(names))
+class _Piece(NamedTuple):
+    """A span, placed by the wall clock."""
+
+    start_unix: float
+    end_unix: float
+    span: Span
+
+
+@dataclass
+class _Ticks:
+    """How long each kind of air time, and each category, was on."""
+
+    kinds: Counter[str] = field(default_factory=Counter)
+    categories: Counter[str] = field(default_factory=Counter)
+
+    def add(self, other: "_Ticks") -> None:
+        self.kinds.update(other.kinds)
+        self.categories.update(other.categories)
+
+
+class _Row(NamedTuple):
+    station: str
+    period: str
+    length_s: int
+    ticks: _Ticks
+
+
+def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
+    """Time that two recordings cover counts once."""
+
+    def tick(unix: float) -> int:
+        return max(0, round((unix - hour.start) * TICKS_PER_S))
+
+    length = tick(hour.end)
+    sounding = {effect: np.zeros(length, bool) for effect in _COUNTED_EFFECTS}
+    lost = np.zeros(length, bool)
+    category = np.full(length, _NO_SCENE)
+    numbers: dict[str, int] = {}
+    for start_unix, end_unix, span in pieces:
+        during = slice(tick(start_unix), tick(end_unix))
+        if span.kind == "scene":
+            category[during] = numbers.setdefault(span.label or "(none)", len(numbers) + 1)
+        elif span.kind == "gap":
+            lost[during] = True
         else:
-            on[label if kind == "effect" else kind][at] = True
-    category[on["gap"]] = 0
-    speech, music = on["speech"], on["music"]
-    kinds = np.select([category == 0, speech & music, speech, music, on["silence"]], [5, 2, 0, 1, 3], 4)
-    totals = Counter({("kind", KINDS[n]): count for n, count in enumerate(np.bincount(kinds).tolist())})
-    totals.update({("category", name): int((category == n).sum()) for name, n in names.items() if n})
-    return totals
+            sounding[span.label][during] = True
+    category[lost] = _NO_SCENE
+
+    claims = {  # a tick goes to the first kind that claims it
+        "not_monitored": category == _NO_SCENE,
+        "speech_over_music": sounding["speech"] & sounding["music"],
+        "speech": sounding["speech"],
+        "music": sounding["music"],
+        "silence": sounding["silence"],
+    }
+    ticks = _Ticks()
+    unclaimed = np.ones(length, bool)
+    for kind, claimed in claims.items():
+        ticks.kinds[kind] = int(np.count_nonzero(claimed & unclaimed))
+        unclaimed &= ~claimed
+    ticks.kinds["other"] = int(np.count_nonzero(unclaimed))
+    for name, number in numbers.items():
+        ticks.categories[name] = int(np.count_nonzero(category == number))
+    return ticks
 
 
-def _totals(timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> dict[Period, Counter[tuple[str, str]]]:
-    hours: dict[Period, list[Piece]] = defaultdict(list)
+def _is_counted(span: Span) -> bool:
+    if span.kind == "effect":
+        return span.label in _COUNTED_EFFECTS
+    return span.kind in ("scene", "gap")
+
+
+def _pieces_by_hour(timelines: Sequence[Timeline], zone: tzinfo) -> dict[Period, list[_Piece]]:
+    hours = defaultdict(list)
     for timeline in timelines:
-        for span in timeline.spans:
-            if span.kind in ("scene", "gap") or (span.kind == "effect" and span.label in KINDS[:2] + KINDS[3:4]):
-                start, end = (at_s + (timeline.origin_unix or 0) for at_s in (span.start_s, span.end_s))
-                for hour in periods(start, end - 0.05, zone, "hour"):
-                    hours[hour].append((start, end, span.kind, span.label))
-    totals: dict[Period, Counter[tuple[str, str]]] = defaultdict(Counter)
-    if hours:
-        first, last = period_at(min(hours).start, zone, unit), period_at(max(hours).start, zone, unit)
-        for hour in periods(first.start, last.end, zone, "hour"):
-            totals[period_at(hour.start, zone, unit)].update(_hour(hour, hours.get(hour, [])))
+        origin_unix = timeline.origin_unix or 0
+        for span in filter(_is_counted, timeline.spans):
+            piece = _Piece(origin_unix + span.start_s, origin_unix + span.end_s, span)
+            for hour in periods(piece.start_unix, piece.end_unix - _HALF_TICK_S, zone, "hour"):
+                hours[hour].append(piece)
+    return hours
+
+
+def _ticks_by_period(timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> dict[Period, _Ticks]:
+    """Every period from the first that was heard to the last."""
+    pieces = _pieces_by_hour(timelines, zone)
+    if not pieces:
+        return {}
+    first = period_at(min(hour.start for hour in pieces), zone, unit)
+    last = period_at(max(hour.start for hour in pieces), zone, unit)
+    totals: dict[Period, _Ticks] = defaultdict(_Ticks)
+    for hour in periods(first.start, last.end, zone, "hour"):
+        totals[period_at(hour.start, zone, unit)].add(_hour_ticks(hour, pieces.get(hour, [])))
     return totals
+
+
+def _station_rows(station: str, timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> Iterator[_Row]:
+    dated = timelines[0].origin_unix is not None
+    totals = _ticks_by_period(timelines, zone if dated else UTC, unit)
+    for n, (period, ticks) in enumerate(totals.items(), 1):
+        name = period.name if dated else f"{unit} {n}"
+        yield _Row(station, name, round(period.end - period.start), ticks)
 
 
 def airtime(timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> Iterator[str]:
     """CSV in seconds. Timelines of one name are one station; one with no start time counts from its own start."""
-    stations: dict[str, list[Timeline]] = defaultdict(list)
+    stations = defaultdict(list)
     for timeline in timelines:
         stations[timeline.stream].append(timeline)
-    rows = []
-    for name, own in stations.items():
-        dated = own[0].origin_unix is not None
-        for n, (period, totals) in enumerate(_totals(own, zone if dated else UTC, unit).items(), 1):
-            rows.append(([name, period.name if dated else f"{unit} {n}", round(period.end - period.start)], totals))
-    categories = sorted({key for _, totals in rows for key in totals if key[0] == "category"})
-    yield csv_line(["stream", unit, "length_s", *(f"{k}_s" for k in KINDS), *(f"category: {c}" for _, c in categories)])
-    for start, totals in rows:
-        yield csv_line([*start, *(totals[key] / TICKS_PER_S for key in [*(("kind", k) for k in KINDS), *categories])])
+    rows = [row for station, own in stations.items() for row in _station_rows(station, own, zone, unit)]
+    categories = sorted({name for row in rows for name in row.ticks.categories})
+    kind_headings = [f"{kind}_s" for kind in KINDS]
+    category_headings = [f"category: {name}" for name in categories]
+    yield csv_line(["stream", unit, "length_s", *kind_headings, *category_headings])
+    for row in rows:
+        kinds_s = [row.ticks.kinds[kind] / TICKS_PER_S for kind in KINDS]
+        categories_s = [row.ticks.categories[name] / TICKS_PER_S for name in categories]
+        yield csv_line([row.station, row.period, row.length_s, *kinds_s, *categories_s])

@@ -4,34 +4,45 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
 from streamscene.errors import StreamsceneError
 from streamscene.files import printable
+from streamscene.label_formats import LabelFormat
 from streamscene.timeline.spans import Span, Timeline
+from streamscene.timeline.walltime import iso
 
-MAX_CUE_TRACKS = 99
-_MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 CSV_COLUMNS = "stream kind start_s end_s label confidence category category_name typical_s unusual start_time end_time"
+MAX_CUE_TRACKS = 99
+_MAX_CUE_TITLE = 80  # characters
+_CUE_FRAMES_PER_S = 75
+_SHORTEST_SUBTITLE_S = 0.001  # WebVTT wants each to end after it starts
+_MARKUP = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_FORMULA = re.compile(r"\s*[=+\-@]")
 
 
 def clock(seconds: float) -> str:
     """HH:MM:SS.mmm"""
-    ms = round(seconds * 1000)
-    return f"{ms // 3_600_000:02}:{ms // 60_000 % 60:02}:{ms // 1000 % 60:02}.{ms % 1000:03}"
+    whole_s, ms = divmod(round(seconds * 1000), 1000)
+    minutes, whole_s = divmod(whole_s, 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours:02}:{minutes:02}:{whole_s:02}.{ms:03}"
 
 
 def wall_time(timeline: Timeline, at_s: float, zone: tzinfo) -> str:
+    """A moment in ISO 8601, or nothing if the timeline has no start time."""
     if timeline.origin_unix is None:
         return ""
-    return datetime.fromtimestamp(round(timeline.origin_unix + at_s, 3), zone).isoformat(timespec="milliseconds")
+    return iso(timeline.origin_unix + at_s, zone)
 
 
 def _inert(text: str) -> str:
     """Text that a spreadsheet will not take for a formula."""
-    return "'" * bool(re.match(r"\s*[=+\-@]", text)) + printable(text)
+    if _FORMULA.match(text):
+        return "'" + printable(text)
+    return printable(text)
 
 
 def csv_line(cells: Iterable[object]) -> str:
@@ -41,7 +52,9 @@ def csv_line(cells: Iterable[object]) -> str:
 
 
 def _text(span: Span) -> str:
-    return printable(span.label if span.kind in ("effect", "dead_air") else f"{span.kind}: {span.label}")
+    if span.kind in ("effect", "dead_air"):
+        return printable(span.label)
+    return printable(f"{span.kind}: {span.label}")
 
 
 def audacity(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
@@ -50,11 +63,12 @@ def audacity(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
 
 
 def vtt(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
+    timeline = timelines[0]
     yield "WEBVTT\n"
-    for n, span in enumerate(timelines[0].spans, 1):
-        identifier = f"{n} {wall_time(timelines[0], span.start_s, zone)}".strip()
-        times = f"{clock(span.start_s)} --> {clock(max(span.end_s, span.start_s + 0.001))}"
-        yield f"\n{identifier}\n{times}\n{_text(span).translate(_MARKUP)}\n"
+    for n, span in enumerate(timeline.spans, 1):
+        identifier = f"{n} {wall_time(timeline, span.start_s, zone)}".strip()
+        end_s = max(span.end_s, span.start_s + _SHORTEST_SUBTITLE_S)
+        yield f"\n{identifier}\n{clock(span.start_s)} --> {clock(end_s)}\n{_text(span).translate(_MARKUP)}\n"
 
 
 def dcase(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
@@ -66,38 +80,83 @@ def dcase(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
                 yield f"{_inert(timeline.stream)}\t{span.start_s:.3f}\t{span.end_s:.3f}\t{label}\n"
 
 
+def _csv_row(timeline: Timeline, span: Span, zone: tzinfo) -> dict[str, object]:
+    return {
+        "stream": timeline.stream,
+        "kind": span.kind,
+        "start_s": span.start_s,
+        "end_s": span.end_s,
+        "label": span.label,
+        "confidence": span.confidence,
+        "category": span.category,
+        "category_name": span.category_name,
+        "typical_s": span.typical_s,
+        "unusual": int(span.unusual) if span.kind == "scene" else None,
+        "start_time": wall_time(timeline, span.start_s, zone),
+        "end_time": wall_time(timeline, span.end_s, zone),
+    }
+
+
 def table(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
-    yield csv_line(CSV_COLUMNS.split())
+    columns = CSV_COLUMNS.split()
+    yield csv_line(columns)
     for timeline in timelines:
         for span in timeline.spans:
-            times = [wall_time(timeline, at_s, zone) for at_s in (span.start_s, span.end_s)]
-            unusual = int(span.unusual) if span.kind == "scene" else None
-            about = [span.confidence, span.category, span.category_name, span.typical_s, unusual]
-            yield csv_line([timeline.stream, span.kind, span.start_s, span.end_s, span.label, *about, *times])
+            row = _csv_row(timeline, span, zone)
+            yield csv_line(row[column] for column in columns)
 
 
-def _chapters(timeline: Timeline) -> list[tuple[Span, str]]:
-    """Each scene, named by its category and by the station's title that covers most of it."""
-    titles, chapters = [span for span in timeline.spans if span.kind == "title"], []
-    for scene in (span for span in timeline.spans if span.kind == "scene"):
+class _Chapter(NamedTuple):
+    start_s: float
+    end_s: float
+    title: str
+
+
+def _chapters(timeline: Timeline) -> list[_Chapter]:
+    """Each scene, named by its category and by the station's title at its middle."""
+    titles = [span for span in timeline.spans if span.kind == "title"]
+    scenes = [span for span in timeline.spans if span.kind == "scene"]
+    chapters = []
+    for scene in scenes:
         middle_s = (scene.start_s + scene.end_s) / 2
         playing = [title.label for title in titles if title.start_s <= middle_s < title.end_s]
-        chapters.append((scene, printable(": ".join([scene.label, *playing[:1]]))))
+        name = f"{scene.label}: {playing[0]}" if playing else scene.label
+        chapters.append(_Chapter(scene.start_s, scene.end_s, printable(name)))
     return chapters
 
 
+def _ffmetadata_value(text: str) -> str:
+    escaped = re.sub(r"[=;#\\]", r"\\\g<0>", text)
+    if escaped.endswith("\\"):
+        return escaped + " "  # FFmpeg would join the next line to this one
+    return escaped
+
+
 def ffmetadata(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
+    timeline = timelines[0]
     yield ";FFMETADATA1\n"
-    if began := wall_time(timelines[0], 0, zone):
+    if began := wall_time(timeline, 0, zone):
         yield f"creation_time={began}\n"
-    for scene, title in _chapters(timelines[0]):
-        escaped = re.sub(r"[=;#\\]", r"\\\g<0>", title)
-        yield f"[CHAPTER]\nTIMEBASE=1/1000\nSTART={round(scene.start_s * 1000)}\nEND={round(scene.end_s * 1000)}\n"
-        yield f"title={escaped}{' ' * title.endswith(chr(92))}\n"  # FFmpeg joins a line that ends in a backslash
+    for chapter in _chapters(timeline):
+        yield f"[CHAPTER]\nTIMEBASE=1/1000\nSTART={round(chapter.start_s * 1000)}\nEND={round(chapter.end_s * 1000)}\n"
+        yield f"title={_ffmetadata_value(chapter.title)}\n"
+
+
+def _cue_quoted(text: str) -> str:
+    """A CUE sheet has no escape for a double quote."""
+    return '"' + text.replace('"', "'") + '"'
+
+
+def _cue_time(seconds: float) -> str:
+    """MM:SS:FF"""
+    whole_s, frames = divmod(round(seconds * _CUE_FRAMES_PER_S), _CUE_FRAMES_PER_S)
+    minutes, whole_s = divmod(whole_s, 60)
+    return f"{minutes:02}:{whole_s:02}:{frames:02}"
 
 
 def cue(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
-    timeline, chapters = timelines[0], _chapters(timelines[0])
+    timeline = timelines[0]
+    chapters = _chapters(timeline)
     if len(chapters) > MAX_CUE_TRACKS and timeline.origin_unix is None:
         raise StreamsceneError(
             f"{timeline.stream}: {len(chapters)} scenes, but a CUE sheet holds {MAX_CUE_TRACKS}; "
@@ -105,12 +164,12 @@ def cue(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
         )
     if began := wall_time(timeline, 0, zone):
         yield f"REM DATE {began}\n"
-    name = printable(Path(timeline.stream).name).replace('"', "'")
-    yield f'FILE "{name}" {"MP3" if name.lower().endswith(".mp3") else "WAVE"}\n'
-    for n, (scene, title) in enumerate(chapters, 1):
-        frames, title = round(scene.start_s * 75), title[:80].replace('"', "'")
-        yield f'  TRACK {n:02} AUDIO\n    TITLE "{title}"\n'
-        yield f"    INDEX 01 {frames // 4500:02}:{frames // 75 % 60:02}:{frames % 75:02}\n"
+    name = printable(Path(timeline.stream).name)
+    file_type = "MP3" if name.lower().endswith(".mp3") else "WAVE"
+    yield f"FILE {_cue_quoted(name)} {file_type}\n"
+    for n, chapter in enumerate(chapters, 1):
+        yield f"  TRACK {n:02} AUDIO\n    TITLE {_cue_quoted(chapter.title[:_MAX_CUE_TITLE])}\n"
+        yield f"    INDEX 01 {_cue_time(chapter.start_s)}\n"
 
 
 class Format(NamedTuple):
@@ -119,11 +178,11 @@ class Format(NamedTuple):
     many: bool = False  # one file can hold several timelines
 
 
-FORMATS = {
-    "audacity": Format(audacity, ".txt"),
-    "vtt": Format(vtt, ".vtt"),
-    "dcase": Format(dcase, ".tsv", many=True),
-    "csv": Format(table, ".csv", many=True),
-    "ffmetadata": Format(ffmetadata, ".ffmeta"),
-    "cue": Format(cue, ".cue"),
+FORMATS: dict[str, Format] = {
+    LabelFormat.AUDACITY: Format(audacity, ".txt"),
+    LabelFormat.VTT: Format(vtt, ".vtt"),
+    LabelFormat.DCASE: Format(dcase, ".tsv", many=True),
+    LabelFormat.CSV: Format(table, ".csv", many=True),
+    LabelFormat.FFMETADATA: Format(ffmetadata, ".ffmeta"),
+    LabelFormat.CUE: Format(cue, ".cue"),
 }

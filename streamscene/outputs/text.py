@@ -8,6 +8,9 @@ from streamscene.files import printable
 from streamscene.outputs.labels import clock, wall_time
 from streamscene.timeline.spans import Span, Timeline
 
+_MAX_NAMED_EFFECTS = 4
+_MIN_NAMED_SHARE = 0.05  # for all but the strongest
+
 
 def columns(rows: Sequence[Sequence[object]], indent: str = "") -> Iterator[str]:
     """Rows as aligned lines."""
@@ -18,35 +21,50 @@ def columns(rows: Sequence[Sequence[object]], indent: str = "") -> Iterator[str]
 
 
 def strongest(effects: dict[str, float]) -> str:
-    ranked = sorted(effects.items(), key=lambda item: -item[1])
-    return ", ".join(f"{effect} {value:.0%}" for n, (effect, value) in enumerate(ranked[:4]) if value >= 0.05 or not n)
+    ranked = sorted(effects, key=lambda effect: -effects[effect])
+    runners_up = [effect for effect in ranked[1:_MAX_NAMED_EFFECTS] if effects[effect] >= _MIN_NAMED_SHARE]
+    return ", ".join(f"{effect} {effects[effect]:.0%}" for effect in ranked[:1] + runners_up)
 
 
 def _about(span: Span) -> tuple[str, str]:
+    """The cells under "what" and "confidence"."""
     if span.kind == "scene":
-        return f"scene: {span.label} [{span.category}]" + " (unusual)" * span.unusual, strongest(span.effects)
-    return (f"  {span.label}", f"{span.confidence:.2f}") if span.kind == "effect" else (f"  {span.kind}", span.label)
+        what = f"scene: {span.label} [{span.category}]"
+        if span.unusual:
+            what += " (unusual)"
+        return what, strongest(span.effects)
+    if span.kind == "effect":
+        return f"  {span.label}", f"{span.confidence:.2f}"
+    return f"  {span.kind}", span.label
+
+
+def _when(timeline: Timeline, at_s: float, zone: tzinfo) -> str:
+    """The date and time to a second, or else the time from the start to a tenth."""
+    if timeline.origin_unix is None:
+        return clock(round(at_s, 1)).removesuffix("00")
+    to_the_second, _, _ = wall_time(timeline, at_s, zone).partition(".")
+    return to_the_second.replace("T", " ")
 
 
 def timeline_table(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
     """Each stream's scenes, with the effects that began in them below."""
     for timeline in timelines:
-
-        def when(at_s: float, timeline: Timeline = timeline) -> str:
-            return wall_time(timeline, at_s, zone)[:19].replace("T", " ") or clock(round(at_s, 1))[:-2]
-
+        rows = [("start", "end", "what", "confidence")]
+        for span in timeline.spans:
+            rows.append((_when(timeline, span.start_s, zone), _when(timeline, span.end_s, zone), *_about(span)))
         yield printable(timeline.stream) + "\n"
-        rows = [(when(span.start_s), when(span.end_s), *_about(span)) for span in timeline.spans]
-        yield from columns([("start", "end", "what", "confidence"), *rows], "  ")
+        yield from columns(rows, indent="  ")
         yield "\n"
 
 
 def category_table(catalogue: Catalogue) -> Iterator[str]:
-    rows = []
-    for kind in catalogue.visible():
-        scenes = sum(other.scenes for other in catalogue.known.values() if catalogue.public(other.id) is kind)
-        rows.append((kind.id, kind.name + " (pinned)" * kind.pinned, scenes, strongest(kind.effects)))
+    rows: list[Sequence[object]] = [("id", "name", "scenes", "sounds like")]
+    for category in catalogue.visible():
+        scenes = sum(part.scenes for part in catalogue.known.values() if catalogue.public(part.id) is category)
+        name = f"{category.name} (pinned)" if category.pinned else category.name
+        rows.append((category.id, name, scenes, strongest(category.effects)))
     yield f"categories ({printable(catalogue.name)})\n"
-    yield from columns([("id", "name", "scenes", "sounds like"), *rows], "  ")
+    yield from columns(rows, indent="  ")
     if catalogue.groups:
-        yield f"  effect groups: {printable('; '.join(', '.join(group) for group in catalogue.groups))}\n"
+        groups = "; ".join(", ".join(group) for group in catalogue.groups)
+        yield f"  effect groups: {printable(groups)}\n"

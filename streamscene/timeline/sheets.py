@@ -12,12 +12,20 @@ from streamscene.errors import StreamsceneError
 
 LABEL_SUFFIXES = (".txt", ".tsv", ".csv")
 SCENE_PREFIX = "scene: "  # how a scene is told from an effect in a file that holds both
-_COLUMNS = {
+_DELIMITERS = "\t;, "  # in a tie, the first wins
+_HEADINGS = {  # for each column that a label needs, best first
     "start": ("start", "start_s", "onset", "begin", "from", "start time"),
     "end": ("end", "end_s", "offset", "stop", "to", "end time"),
     "label": ("label", "event_label", "effect", "event", "class", "name", "text"),
 }
-_TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d*)?(?:e[-+]?\d{1,2})?|[.,]\d+)", re.IGNORECASE | re.ASCII)
+_UNIT = re.compile(r"\s*\(.*\)$")  # after a heading, as in "Start (s)"
+_TIME = re.compile(
+    r"""
+    (?: (?:(?P<hours>\d+):)? (?P<minutes>\d+): )?
+    (?P<seconds> \d+ (?:[.,]\d*)? (?:e[-+]?\d{1,2})? | [.,]\d+ )
+    """,
+    re.IGNORECASE | re.ASCII | re.VERBOSE,
+)
 _REMARK = re.compile(r"\\|#(?![A-Z/0]+[!?]?$)")  # Audacity's frequencies, or a comment; not a spreadsheet's #REF!
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
@@ -29,26 +37,32 @@ class Label(NamedTuple):
     kind: str = ""  # "scene", "effect" and so on, where the file says
 
 
-def _seconds(text: str) -> float | None:
-    if time := _TIME.fullmatch(text):
-        return 3600 * int(time[1] or 0) + 60 * int(time[2] or 0) + float(time[3].replace(",", "."))
-    return None
+class _Row(NamedTuple):
+    line: int  # from 1
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        if column is None or column >= len(self.cells):
+            return ""
+        return self.cells[column]
 
 
-def _rows(text: str) -> list[tuple[int, list[str]]]:
-    """The numbered rows that hold something, split at the separator that gives most of them two times."""
+class _Header(NamedTuple):
+    """Which column holds what."""
 
-    def split(delimiter: str) -> list[tuple[int, list[str]]]:
-        lines = enumerate(io.StringIO(text), 1)  # each line alone: Audacity's labels may hold a lone quote
-        cells = (
-            (n, next(csv.reader([line.strip("\n")], delimiter=delimiter, skipinitialspace=True), []))
-            for n, line in lines
-        )
-        return [(n, [cell.strip() for cell in row]) for n, row in cells if any(cell.strip() for cell in row)]
+    start: int
+    end: int
+    label: int
+    kind: int | None
 
-    return max(
-        map(split, "\t;, "), key=lambda rows: sum(sum(_seconds(c) is not None for c in row) >= 2 for _, row in rows)
-    )
+
+class _Entry(NamedTuple):
+    """A label as it was typed."""
+
+    start: str
+    end: str
+    text: str
+    kind: str = ""
 
 
 def read_labels(path: Path) -> list[Label]:
@@ -57,57 +71,119 @@ def read_labels(path: Path) -> list[Label]:
         rows = _rows(unicodedata.normalize("NFC", read_text(path)))
     except csv.Error as error:
         raise StreamsceneError(f"{path}: not a label file: {error}") from None
-    columns: dict[str, int] = {}
+    header = None
     labels: list[Label] = []
-    for number, row in rows:
-        names = [re.sub(r"\s*\(.*\)$", "", cell.lower()) for cell in row]
-        named = {key: names.index(name) for key, aliases in _COLUMNS.items() for name in aliases[::-1] if name in names}
-        if len(named) == 3:
-            columns = named | ({"kind": names.index("kind")} if "kind" in names else {})
-        elif not _REMARK.match(row[0]) and (labels or any(_seconds(cell) is not None for cell in row)):
-            if not columns:  # without a header, the times come first, or after a file's name
-                first = int(len(row) > 3 and _seconds(row[0]) is None and _seconds(row[2]) is not None)
-                labels.append(
-                    _label([*row[first : first + 2], " ".join(row[first + 2 :]).strip()], "", f"{path}, line {number}")
-                )
-            else:
-                cell = {key: row[n] if n < len(row) else "" for key, n in columns.items()}
-                labels.append(_label([cell[key] for key in _COLUMNS], cell.get("kind", ""), f"{path}, line {number}"))
-    if rows and not labels and not columns:
+    for row in rows:
+        if new_header := _header(row):
+            header = new_header
+            continue
+        is_title = not labels and _count_times(row) == 0
+        if is_title or _REMARK.match(row.cell(0)):
+            continue
+        entry = _entry_under(header, row) if header else _bare_entry(row)
+        labels.append(_label(entry, where=f"{path}, line {row.line}"))
+    if rows and not labels and not header:
         raise StreamsceneError(f"{path}: no labels in it; each line needs a start, an end and a label")
     return sorted(labels)
 
 
-def _label(cells: list[str], kind: str, where: str) -> Label:
-    start, end, text = [*cells, "", ""][:3]
-    start_s, end_s = _seconds(start), _seconds(end)
-    if start_s is None or end_s is None:
-        raise StreamsceneError(
-            f"{where}: {start if start_s is None else end!r} is not a time; give seconds, as in 12.5"
-        )
-    for cell in (start, end):
-        if _THOUSANDS.fullmatch(cell):
-            raise StreamsceneError(f"{where}: {cell!r} could be seconds or thousands of them; write times with a point")
-    if end_s < start_s:
-        raise StreamsceneError(f"{where}: it ends at {end}, before it starts at {start}; swap them")
-    if text.startswith(SCENE_PREFIX):
-        return Label(start_s, end_s, text.removeprefix(SCENE_PREFIX), "scene")
-    if ours := re.match(r"(gap|title): |dead air$", text):
-        return Label(start_s, end_s, text, ours[1] or "dead_air")
-    return Label(start_s, end_s, text, kind.lower())
-
-
 def of_kind(labels: list[Label], kind: str) -> list[Label]:
     """The "scenes" or the "effects" among labels. In a file that marks no scenes, any label can be either."""
-    marked = any(label.kind == "scene" for label in labels)
-    wanted = ("scene",) if marked and kind == "scenes" else ("effect", "")
-    return [label for label in labels if label.kind in wanted]
+    marked_scenes = [label for label in labels if label.kind == "scene"]
+    if kind == "scenes" and marked_scenes:
+        return marked_scenes
+    return [label for label in labels if label.kind in ("effect", "")]
 
 
 def labels_of(recording: Path, kind: str) -> list[Label] | None:
     """A recording's "effects" or "scenes", from NAME.KIND.txt or else NAME.txt beside it (or .tsv, .csv)."""
-    for middle in (f".{kind}", ""):
+    for stem in (f"{recording.stem}.{kind}", recording.stem):
         for suffix in LABEL_SUFFIXES:
-            if (path := recording.with_name(recording.stem + middle + suffix)).is_file():
+            path = recording.with_name(stem + suffix)
+            if path.is_file():
                 return of_kind(read_labels(path), kind)
     return None
+
+
+def _is_time(cell: str) -> bool:
+    return _TIME.fullmatch(cell) is not None
+
+
+def _count_times(row: _Row) -> int:
+    return sum(map(_is_time, row.cells))
+
+
+def _rows(text: str) -> list[_Row]:
+    """The rows that hold something, split at the delimiter that gives most of them two times."""
+
+    def count_timed(rows: list[_Row]) -> int:
+        return sum(1 for row in rows if _count_times(row) >= 2)
+
+    return max((_split(text, delimiter) for delimiter in _DELIMITERS), key=count_timed)
+
+
+def _split(text: str, delimiter: str) -> list[_Row]:
+    rows = []
+    for number, line in enumerate(io.StringIO(text), 1):
+        # Each line has a reader of its own, as Audacity's labels may hold a lone quote.
+        reader = csv.reader([line.strip("\n")], delimiter=delimiter, skipinitialspace=True)
+        cells = [cell.strip() for cell in next(reader, [])]
+        if any(cells):
+            rows.append(_Row(number, cells))
+    return rows
+
+
+def _header(row: _Row) -> _Header | None:
+    """The row as a header, if it names all the columns that a label needs."""
+    headings = [_UNIT.sub("", cell.lower()) for cell in row.cells]
+
+    def column(*names: str) -> int | None:
+        return next((headings.index(name) for name in names if name in headings), None)
+
+    start = column(*_HEADINGS["start"])
+    end = column(*_HEADINGS["end"])
+    label = column(*_HEADINGS["label"])
+    if start is None or end is None or label is None:
+        return None
+    return _Header(start, end, label, column("kind"))
+
+
+def _entry_under(header: _Header, row: _Row) -> _Entry:
+    return _Entry(row.cell(header.start), row.cell(header.end), row.cell(header.label), row.cell(header.kind))
+
+
+def _bare_entry(row: _Row) -> _Entry:
+    """Without a header, the times come first, or after a file's name. All that follows them is the text."""
+    after_name = len(row.cells) > 3 and not _is_time(row.cell(0)) and _is_time(row.cell(2))
+    start = 1 if after_name else 0
+    return _Entry(row.cell(start), row.cell(start + 1), " ".join(row.cells[start + 2 :]).strip())
+
+
+def _seconds(cell: str, where: str) -> float:
+    time = _TIME.fullmatch(cell)
+    if time is None:
+        raise StreamsceneError(f"{where}: {cell!r} is not a time; give seconds, as in 12.5")
+    return 3600 * int(time["hours"] or 0) + 60 * int(time["minutes"] or 0) + float(time["seconds"].replace(",", "."))
+
+
+def _label(entry: _Entry, where: str) -> Label:
+    start_s = _seconds(entry.start, where)
+    end_s = _seconds(entry.end, where)
+    for cell in (entry.start, entry.end):
+        if _THOUSANDS.fullmatch(cell):
+            raise StreamsceneError(f"{where}: {cell!r} could be seconds or thousands of them; write times with a point")
+    if end_s < start_s:
+        raise StreamsceneError(f"{where}: it ends at {entry.end}, before it starts at {entry.start}; swap them")
+    return Label(start_s, end_s, entry.text.removeprefix(SCENE_PREFIX), _kind(entry))
+
+
+def _kind(entry: _Entry) -> str:
+    """Our own label files say in the text what is not an effect. Others may have a column for it."""
+    if entry.text.startswith(SCENE_PREFIX):
+        return "scene"
+    for kind in ("gap", "title"):
+        if entry.text.startswith(f"{kind}: "):
+            return kind
+    if entry.text == "dead air":
+        return "dead_air"
+    return entry.kind.lower()

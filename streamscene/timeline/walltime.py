@@ -1,10 +1,10 @@
 """Unix times as the text that events carry."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 
 
-def iso(unix: float) -> str:
-    return datetime.fromtimestamp(round(unix, 3), UTC).isoformat(timespec="milliseconds")
+def iso(unix: float, zone: tzinfo = UTC) -> str:
+    return datetime.fromtimestamp(round(unix, 3), zone).isoformat(timespec="milliseconds")
 
 
 def unix(iso_time: str | None) -> float:

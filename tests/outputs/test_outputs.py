@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from streamscene.errors import StreamsceneError
+from streamscene.label_formats import LabelFormat
 from streamscene.outputs.labels import FORMATS
-from streamscene.timeline.periods import start_in_name
 from streamscene.timeline.sheets import read_labels
 from streamscene.timeline.spans import Span, Timeline
 from tests.running import cli, refused
@@ -62,20 +61,13 @@ def test_a_spreadsheet_gets_text_not_formulas(tmp_path):
 
 @pytest.mark.parametrize("format", ["audacity", "dcase", "csv"])
 def test_label_files_read_back(tmp_path, format):
-    assert (1.25, 3, "dog") in [label[:3] for label in read_labels(written(tmp_path, format))]
+    assert (1.25, 3, "dog") in [
+        (label.start_s, label.end_s, label.text) for label in read_labels(written(tmp_path, format))
+    ]
 
 
-@pytest.mark.parametrize(
-    "name, pattern",
-    [("fm/2026-07-01_14-30-00.mp3", "auto"), ("20260701T123000Z.a", "auto"), ("1430_010726", "%H%M_%d%m%y")],
-)
-def test_start_times_in_names(name, pattern):
-    assert start_in_name(name, pattern, PARIS) == 1782909000
-
-
-def test_a_time_that_came_twice_is_refused():
-    with pytest.raises(StreamsceneError, match=r"\+0200 or \+0100"):
-        start_in_name("2026-10-25_0230.mp3", "auto", PARIS)
+def test_every_label_format_has_a_writer():
+    assert list(FORMATS) == list(LabelFormat)
 
 
 def test_air_time_adds_up_across_a_clock_change(tmp_path):

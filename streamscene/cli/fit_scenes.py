@@ -1,0 +1,16 @@
+"""`fit-scenes`: fit what counts as a change of scene to a user's own labels."""
+
+from argparse import Namespace
+
+from streamscene.cli.settings import settings
+from streamscene.cli.teach import all_recordings, model_target
+from streamscene.effects.model import load_model
+from streamscene.teaching.scenes import fit_projection
+
+
+def fit_scenes(args: Namespace) -> None:
+    target = model_target(args.output)
+    config = settings(args)
+    model = fit_projection(load_model(config.model), config, all_recordings(args.inputs))
+    model.save(target)
+    print(f"Wrote {target}; use it with --model {target} --profile {config.profile}")
