@@ -5,94 +5,45 @@ from collections.abc import Iterator, Sequence
 
 from streamscene.errors import StreamsceneError
 
-SUFFIXES = tuple(
-    f".{suffix}"
-    for suffix in [
-        "3g2",
-        "3gp",
-        "aac",
-        "ac3",
-        "aif",
-        "aifc",
-        "aiff",
-        "alac",
-        "amr",
-        "ape",
-        "asf",
-        "au",
-        "avi",
-        "bwf",
-        "caf",
-        "dts",
-        "eac3",
-        "f4v",
-        "flac",
-        "flv",
-        "gsm",
-        "m2ts",
-        "m4a",
-        "m4b",
-        "m4v",
-        "mka",
-        "mkv",
-        "mov",
-        "mp1",
-        "mp2",
-        "mp3",
-        "mp4",
-        "mpc",
-        "mpeg",
-        "mpg",
-        "mts",
-        "mxf",
-        "oga",
-        "ogg",
-        "ogv",
-        "opus",
-        "ra",
-        "rf64",
-        "rm",
-        "snd",
-        "sph",
-        "spx",
-        "ts",
-        "tta",
-        "voc",
-        "vob",
-        "w64",
-        "wav",
-        "wave",
-        "weba",
-        "webm",
-        "wma",
-        "wmv",
-        "wv",
-    ]
-)
+_SUFFIX_LIST = """
+    .3g2 .3gp .aac .ac3 .aif .aifc .aiff .alac .amr .ape .asf .au .avi .bwf .caf .dts .eac3 .f4v .flac .flv .gsm
+    .m2ts .m4a .m4b .m4v .mka .mkv .mov .mp1 .mp2 .mp3 .mp4 .mpc .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .ra .rf64
+    .rm .snd .sph .spx .ts .tta .voc .vob .w64 .wav .wave .weba .webm .wma .wmv .wv
+"""
+SUFFIXES = tuple(_SUFFIX_LIST.split())
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".")
+
+
+def _refuse(error: OSError) -> None:
+    raise StreamsceneError(f"{error.filename}: cannot read the folder: {error.strerror}")
 
 
 def walk(folder: str) -> Iterator[str]:
     """The audio and video files below a folder, in order. Hidden ones are passed over."""
-
-    def refuse(error: OSError) -> None:
-        raise StreamsceneError(f"{error.filename}: cannot read the folder: {error.strerror}")
-
-    seen = set()
-    for root, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        seen.add(os.path.realpath(root))
-        below = (name for name in sorted(folders) if not name.startswith("."))
-        folders[:] = [name for name in below if os.path.realpath(os.path.join(root, name)) not in seen]
-        wanted = (name for name in sorted(files) if name.lower().endswith(SUFFIXES) and not name.startswith("."))
-        yield from (os.path.join(root, name) for name in wanted)
+    visited = set()  # links are followed, and may lead in a circle
+    for root, folders, files in os.walk(folder, onerror=_refuse, followlinks=True):
+        visited.add(os.path.realpath(root))
+        folders[:] = [  # os.walk enters those that are left in its list
+            name
+            for name in sorted(folders)
+            if not _is_hidden(name) and os.path.realpath(os.path.join(root, name)) not in visited
+        ]
+        for name in sorted(files):
+            if name.lower().endswith(SUFFIXES) and not _is_hidden(name):
+                yield os.path.join(root, name)
 
 
 def recordings(inputs: Sequence[str]) -> tuple[list[str], list[str]]:
     """Each recording once, and what is wrong with the folders that hold none."""
-    paths: dict[str, str] = {}
+    by_absolute_path: dict[str, str] = {}
     problems = []
     for given in inputs:
         found = list(walk(given)) if os.path.isdir(given) else [given]
-        problems += [f"{given}: no audio or video files in this folder; check the path"] * (not found)
+        if not found:
+            problems.append(f"{given}: no audio or video files in this folder; check the path")
         for path in found:
-            paths.setdefault(os.path.abspath(path), path)
-    return list(paths.values()), problems
+            by_absolute_path.setdefault(os.path.abspath(path), path)
+    return list(by_absolute_path.values()), problems

@@ -2,13 +2,35 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from urllib.parse import quote, unquote, urlsplit
 
 from streamscene.errors import StreamsceneError
 
-_URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]+)://(.*)", re.DOTALL)
-_ENCODED = re.compile(r"(?:[^%]|%[0-9a-fA-F]{2})*")
+_URL = re.compile(r"(?P<scheme>[a-zA-Z][a-zA-Z0-9+.-]+)://(?P<rest>.*)", re.DOTALL)
+_LOGIN = re.compile(r"(?P<username>[^/:?#\[]*)(?::(?P<password>.*))?@", re.DOTALL)  # up to the last @
+_PORT_AND_PATH = re.compile(r"\d+[/?#]")
+_PERCENT_ENCODED = re.compile(r"(?:[^%]|%[0-9a-fA-F]{2})*")
+_KEPT_IN_PATH = "%/?&=:;@+,$!*'()[]~"  # all else is percent-encoded
+
+# These two find addresses within other text, mistyped ones too, and would rather take out too much than too little.
+_LOGIN_IN_TEXT = re.compile(
+    r"""
+    (?:
+        (?P<slashes>:/+) .*             # everything from a scheme's slashes
+      | (?<!\S) [^\s:@/]+ :(?!/) \S+    # or USER:PASSWORD at the start of a word
+    ) @                                 # to the last @
+    """,
+    re.DOTALL | re.VERBOSE,
+)
+_PATH_IN_TEXT = re.compile(
+    r"""
+    (?P<origin> \b [a-zA-Z][\w+.-]+ ://? [^\s/?\#'"]+ )     # scheme, host and port
+    [/?\#] [^\s'"]*?                                        # path, query and fragment
+    (?= :?[ ] | :?$ | ['"] )                                # to a quote or the word's end, less a colon there
+    """,
+    re.VERBOSE,
+)
 
 
 def is_url(text: str) -> bool:
@@ -17,8 +39,8 @@ def is_url(text: str) -> bool:
 
 def redacted(text: str) -> str:
     """The text with everything but scheme and host taken out of each address in it."""
-    text = re.sub(r"(?s)(?:(:/+).*|(?<!\S)[^\s:@/]+:(?!/)\S+)@", lambda found: found[1] or "", text)
-    return re.sub(r"(\b[a-zA-Z][\w+.-]+://?[^\s/?#'\"]+)[/?#][^\s'\"]*?(?=:? |:?$|['\"])", r"\1", text)
+    without_logins = _LOGIN_IN_TEXT.sub(r"\g<slashes>", text)
+    return _PATH_IN_TEXT.sub(r"\g<origin>", without_logins)
 
 
 @dataclass(frozen=True)
@@ -33,12 +55,19 @@ class Address:
     password: str | None = field(default=None, repr=False)
 
     def __str__(self) -> str:
-        host = f"[{self.host}]" if ":" in self.host else self.host
-        return f"{self.scheme}://{host}" + (f":{self.port}" if self.port else "")
+        return f"{self.scheme}://{self._host_and_port()}"
 
     def url(self, login: bool = False) -> str:
-        user = f"{quote(self.username or '', safe='')}:{quote(self.password or '', safe='')}@"
-        return str(self).replace("://", "://" + user * (login and self.username is not None)) + self.rest
+        """The whole address, to connect to and never to show."""
+        if not login or self.username is None:
+            return f"{self}{self.rest}"
+        username = quote(self.username, safe="")
+        password = quote(self.password or "", safe="")
+        return f"{self.scheme}://{username}:{password}@{self._host_and_port()}{self.rest}"
+
+    def _host_and_port(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{host}:{self.port}" if self.port else host
 
 
 def parse_address(text: str, username: str | None = None, password_env: str | None = None) -> Address:
@@ -46,29 +75,50 @@ def parse_address(text: str, username: str | None = None, password_env: str | No
     found = _URL.match(text.strip())
     if not found:
         raise StreamsceneError("an address must begin with its scheme, as in mqtt://HOST or https://HOST")
-    scheme, rest, password = found[1].lower(), found[2], None
-    if login := re.match(r"([^/:?#\[]*)(?::(.*))?@", rest, re.DOTALL):
-        if re.match(r"\d+[/?#]", login[2] or ""):
+    scheme = found["scheme"].lower()
+    rest = found["rest"]
+    password = None
+    if login := _LOGIN.match(rest):
+        if _PORT_AND_PATH.match(login["password"] or ""):  # it may as well be HOST:PORT/PATH@MORE
             raise StreamsceneError(
                 f"cannot tell whether the @ in a {scheme} address ends a password; write / in a password as %2F, "
                 "and @ in a path as %40"
             )
-        username, password = (unquote(part) if part and _ENCODED.fullmatch(part) else part for part in login.groups())
-        rest, username = rest[login.end() :], username or None
+        username = _decoded(login["username"]) or None
+        password = _decoded(login["password"])
+        rest = rest[login.end() :]
     if password_env is not None:
-        if password_env not in os.environ:
-            raise StreamsceneError(
-                "the variable that `password_env` names is not set; give it a name, not the password"
-            )
-        password = os.environ[password_env]
+        password = _password_from(password_env)
+    if password and username is None:
+        username = ""  # so that the password is still sent
+    return replace(_without_login(scheme, rest), username=username, password=password)
+
+
+def _decoded(text: str | None) -> str | None:
+    """Text that cannot be percent-encoded was typed raw."""
+    if text and _PERCENT_ENCODED.fullmatch(text):
+        return unquote(text)
+    return text
+
+
+def _password_from(variable: str) -> str:
+    if variable not in os.environ:
+        raise StreamsceneError("the variable that `password_env` names is not set; give it a name, not the password")
+    return os.environ[variable]
+
+
+def _without_login(scheme: str, rest: str) -> Address:
+    """The address whose HOST:PORT/PATH?QUERY is `rest`."""
+    invalid = f"a {scheme} address has no valid host and port; write {scheme}://USER:PASSWORD@HOST:PORT/PATH"
     try:
         parts = urlsplit(f"{scheme}://{rest}")
-        host, port = parts.hostname or ("0.0.0.0" if scheme in ("udp", "rtp") else ""), parts.port
+        port = parts.port
     except ValueError:
-        host = ""
+        raise StreamsceneError(invalid) from None
+    host = parts.hostname
+    if not host and scheme in ("udp", "rtp"):
+        host = "0.0.0.0"  # these listen, and with no host they do so on every interface
     if not host or re.search(r"\s", host):
-        raise StreamsceneError(
-            f"a {scheme} address has no valid host and port; write {scheme}://USER:PASSWORD@HOST:PORT/PATH"
-        )
-    path = quote(parts.path + "?" * bool(parts.query) + parts.query, safe="%/?&=:;@+,$!*'()[]~")
-    return Address(scheme, host, port, path, "" if username is None and password else username, password)
+        raise StreamsceneError(invalid)
+    path = f"{parts.path}?{parts.query}" if parts.query else parts.path
+    return Address(scheme, host, port, rest=quote(path, safe=_KEPT_IN_PATH))

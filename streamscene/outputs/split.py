@@ -1,7 +1,7 @@
 """Cutting a recording into pieces, in one pass and at its own rate."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -20,37 +20,67 @@ class Cut(NamedTuple):
     path: Path
 
 
+class _Block(NamedTuple):
+    """Some of the recording, and where in it that lies."""
+
+    samples: Floats  # (n, channels)
+    sample_rate_hz: int
+    start_s: float
+
+    @property
+    def channels(self) -> int:
+        return self.samples.shape[1]
+
+    def index_of(self, time_s: float) -> int:
+        """The sample at a time: 0 for any time before the block, and past its end for one after it."""
+        return max(0, round((time_s - self.start_s) * self.sample_rate_hz))
+
+
 def split(recording: Path, cuts: Sequence[Cut]) -> list[Cut]:
     """Write the cuts, which may overlap. Gives those that lie past the recording's end."""
-    waiting, at_s = deque(sorted(cuts)), 0.0
-    unfinished: list[_Writer] = []
-    with ExitStack() as everything:
-        for piece in read_file(recording):
-            if isinstance(piece, Audio):
-                samples, rate = as_floats(piece.samples), piece.sample_rate_hz
-                writers, unfinished = deque(unfinished), []
-                while writers or (waiting and round((waiting[0].start_s - at_s) * rate) < len(samples)):
-                    writer = (
-                        writers.popleft() if writers else _Writer(waiting.popleft(), everything, rate, samples.shape[1])
-                    )
-                    unfinished += [] if writer.take(samples, rate, at_s) else [writer]
-            at_s += length_s(piece)
+    waiting = deque(sorted(cuts))
+    writers: list[_Writer] = []
+    with ExitStack() as open_files:
+        for block in _blocks(recording):
+            for writer in writers:
+                writer.take(block)
+            while waiting and block.index_of(waiting[0].start_s) < len(block.samples):
+                writer = _Writer(waiting.popleft(), block, open_files)
+                writer.take(block)  # a short cut is closed before the next is opened
+                writers.append(writer)
+            writers = [writer for writer in writers if not writer.complete]
     return list(waiting)
 
 
-class _Writer:
-    def __init__(self, cut: Cut, owner: ExitStack, sample_rate_hz: int, channels: int) -> None:
-        self._cut, self._stack = cut, owner.enter_context(ExitStack())
-        self._format = sample_rate_hz, channels
-        self._write = self._stack.enter_context(audio_writer(cut.path, *self._format))
+def _blocks(recording: Path) -> Iterator[_Block]:
+    start_s = 0.0
+    for piece in read_file(recording):
+        if isinstance(piece, Audio):
+            yield _Block(as_floats(piece.samples), piece.sample_rate_hz, start_s)
+        start_s += length_s(piece)
 
-    def take(self, samples: Floats, rate: int, at_s: float) -> bool:
-        """Write the cut's share of samples that start at `at_s`. Says whether it is now complete."""
-        start, end = (max(0, round((edge_s - at_s) * rate)) for edge_s in self._cut[:2])
+
+class _Writer:
+    """One cut's file, in the format of its first block. It closes when the cut is complete, or else with `owner`."""
+
+    def __init__(self, cut: Cut, first: _Block, owner: ExitStack) -> None:
+        self._cut = cut
+        self._sample_rate_hz = first.sample_rate_hz
+        self._channels = first.channels
+        self._file = owner.enter_context(ExitStack())
+        self._write = self._file.enter_context(audio_writer(cut.path, self._sample_rate_hz, self._channels))
+        self.complete = False
+
+    def take(self, block: _Block) -> None:
+        """Write the cut's share of a block."""
+        start = block.index_of(self._cut.start_s)
+        end = block.index_of(self._cut.end_s)
         if start < end:
-            if (rate, samples.shape[1]) != self._format:
-                raise InputError(f"its rate or channels change at {at_s:.1f} s; convert it to one format first")
-            self._write(samples[start:end])
-        if end <= len(samples):
-            self._stack.close()
-        return end <= len(samples)
+            if block.sample_rate_hz != self._sample_rate_hz or block.channels != self._channels:
+                raise InputError(
+                    f"its rate or channels change at {block.start_s:.1f} s; convert it to one format first"
+                )
+            self._write(block.samples[start:end])
+        if end <= len(block.samples):
+            self._file.close()
+            self.complete = True

@@ -9,6 +9,7 @@ from streamscene.audio.pieces import Piece, length_s
 
 BLOCK_S = 0.1
 STALL_S = 10.0  # this long without a sample is offline
+QUICK_START = {"analyzeduration": "500000", "max_probe_packets": "4"}  # FFmpeg probes for 0.5 s, not for its usual 5
 Pieces = Generator[Piece]
 
 
@@ -33,9 +34,11 @@ class Source:
 
     def paced(self, pieces: Iterable[Piece], speed: float = 1.0) -> Pieces:
         """The pieces, none before it would have finished playing."""
-        due = None
+        due_at = None
         for piece in pieces:
-            due = (due or time.monotonic()) + length_s(piece) / speed
-            if self.stop.wait(max(0.0, due - time.monotonic())):
+            if due_at is None:  # playing starts with the first piece, however long that took to come
+                due_at = time.monotonic()
+            due_at += length_s(piece) / speed
+            if self.stop.wait(max(0.0, due_at - time.monotonic())):
                 return
             yield piece

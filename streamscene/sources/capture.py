@@ -4,6 +4,7 @@ PortAudio learns of new devices only by ending every stream in the process, hang
 server does, and lets ALSA write over the terminal. In a process of its own, none of that spreads.
 It is run by its path, so it imports nothing of streamscene's.
 
+Its one argument is the microphone's name, empty for the default one. With none, it lists the devices.
 Output: one line of JSON (`rate` and `channels`, `devices`, or `error`), then float32 samples.
 """
 
@@ -15,61 +16,93 @@ from typing import Any
 NO_PORTAUDIO = "PortAudio is not installed; on Debian or Ubuntu run `sudo apt install libportaudio2`"
 _BLOCK_S = 0.1
 _QUEUE_BLOCKS = 100  # when these are waiting, the process ends, and the source reconnects with a gap
+_STALL_S = 5.0  # a lost device raises nothing: its blocks only cease, and after this long the process ends
+_MAX_REAL_CHANNELS = 8  # sound servers claim 32 or more, and mix to any count
+
+Device = dict[str, Any]
+
+
+class NoSuchMicrophoneError(Exception):
+    """The name fits no device, or several."""
 
 
 def say(**header: object) -> None:
-    sys.stdout.buffer.write(json.dumps(header).encode() + b"\n")
+    send(json.dumps(header).encode() + b"\n")
+
+
+def send(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
     sys.stdout.buffer.flush()
 
 
-def choose(sounddevice: Any, inputs: list[dict[str, Any]], name: str) -> dict[str, Any] | None:
+def default_device(inputs: list[Device], default_index: int) -> Device:
+    for device in inputs:
+        if device["index"] == default_index:
+            return device
+    raise NoSuchMicrophoneError("no microphone was found; connect one, or give a file or an address to listen to")
+
+
+def named_device(inputs: list[Device], name: str) -> Device:
     """The device with this name, or the one whose name holds it. No other ever stands in."""
-    if not name:
-        found = [device for device in inputs if device["index"] == sounddevice.default.device[0]]
-        missing = "no microphone was found; connect one, or give a file or an address to listen to"
-    else:
-        found = [device for device in inputs if device["name"].casefold() == name.casefold()]
-        found = found or [device for device in inputs if name.casefold() in device["name"].casefold()]
-        missing = f"no microphone is named {name!r}; connect it, or pick a name from `streamscene devices`"
-    found = [device for device in found if device["hostapi"] == found[0]["hostapi"]]
-    if len(found) == 1:
-        return found[0]
-    several = f"{name!r} fits {len(found)} microphones; give more of a name from `streamscene devices`"
-    say(error=several if found else missing)
-    return None
+    found = [device for device in inputs if device["name"].casefold() == name.casefold()]
+    if not found:
+        found = [device for device in inputs if name.casefold() in device["name"].casefold()]
+    if not found:
+        raise NoSuchMicrophoneError(
+            f"no microphone is named {name!r}; connect it, or pick a name from `streamscene devices`"
+        )
+    host_api = found[0]["hostapi"]  # one device is listed again under each API that reaches it
+    found = [device for device in found if device["hostapi"] == host_api]
+    if len(found) > 1:
+        raise NoSuchMicrophoneError(
+            f"{name!r} fits {len(found)} microphones; give more of a name from `streamscene devices`"
+        )
+    return found[0]
 
 
-def capture(sounddevice: Any, device: dict[str, Any]) -> None:
-    rate, most = int(device["default_samplerate"]), device["max_input_channels"]
-    channels = most if most <= 8 else 2  # sound servers claim 32 or more, and mix to any count
-    blocks: queue.Queue[bytes] = queue.Queue(_QUEUE_BLOCKS)
+def capture(sounddevice: Any, device: Device) -> None:
+    """Send samples until some are lost. An overflow has no count: only a new connection can measure it."""
+    rate = int(device["default_samplerate"])
+    channels = device["max_input_channels"]
+    if channels > _MAX_REAL_CHANNELS:
+        channels = 2
+    blocks: queue.Queue[bytes | None] = queue.Queue(_QUEUE_BLOCKS)  # None marks an overflow
 
     def hand_over(block: Any, _frames: int, _time: object, status: Any) -> None:
-        blocks.put_nowait(b"" if status.input_overflow else bytes(block))
+        blocks.put_nowait(None if status.input_overflow else bytes(block))
 
     with sounddevice.RawInputStream(
-        rate, int(rate * _BLOCK_S), device["index"], channels, "float32", callback=hand_over
+        samplerate=rate,
+        blocksize=int(rate * _BLOCK_S),
+        device=device["index"],
+        channels=channels,
+        dtype="float32",
+        callback=hand_over,
     ):
         say(rate=rate, channels=channels)
-        while block := blocks.get(timeout=5):  # an overflow has no count: only a new connection can measure it
-            sys.stdout.buffer.write(block)
-            sys.stdout.buffer.flush()
+        while block := blocks.get(timeout=_STALL_S):
+            send(block)
 
 
-def main() -> None:
+def main(name: str | None = None) -> None:
     try:
         import sounddevice
     except OSError:
-        return say(error=NO_PORTAUDIO, hopeless=True)
+        say(error=NO_PORTAUDIO, hopeless=True)
+        return
     inputs = [device for device in sounddevice.query_devices() if device["max_input_channels"]]
-    if len(sys.argv) < 2:
-        return say(devices=inputs, default=sounddevice.default.device[0])
+    default_index, _default_output = sounddevice.default.device
+    if name is None:
+        say(devices=inputs, default=default_index)
+        return
     try:
-        if device := choose(sounddevice, inputs, sys.argv[1]):
-            capture(sounddevice, device)
+        device = named_device(inputs, name) if name else default_device(inputs, default_index)
+        capture(sounddevice, device)
+    except NoSuchMicrophoneError as error:
+        say(error=str(error))
     except sounddevice.PortAudioError as error:
         say(error=f"the microphone cannot be opened ({error.args[0]}); check that no other program holds it")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -11,25 +11,29 @@ from streamscene.audio.pieces import Audio
 from streamscene.sources.base import Pieces, Source
 
 _QUEUE_BLOCKS = 256  # when these are waiting, the iterator is not asked for more
+_POLL_S = 0.002  # how often a full queue is looked at
 
 
 class IteratorSource(Source):
-    finite = patient = True
+    finite = True
+    patient = True
 
     def __init__(self, arrays: AsyncIterable[ArrayLike], sample_rate_hz: int) -> None:
         super().__init__()
-        self._arrays, self._rate = arrays, Conformer(sample_rate_hz).sample_rate_hz
-        self._queue: queue.SimpleQueue[Audio | None] = queue.SimpleQueue()
+        self._arrays = arrays
+        self._sample_rate_hz = Conformer(sample_rate_hz).sample_rate_hz  # which refuses a bad rate now
+        self._queue: queue.SimpleQueue[Audio | None] = queue.SimpleQueue()  # None marks the end
 
     async def read(self) -> None:
-        """The loop's side."""
+        """The event loop's side: queue the arrays for the source's thread, in blocks of at most a second."""
+        block_samples = self._sample_rate_hz
         try:
             async for array in self._arrays:
                 samples = as_floats(array)
-                for at in range(0, len(samples), self._rate):
-                    self._queue.put(Audio(samples[at : at + self._rate], self._rate))
+                for start in range(0, len(samples), block_samples):
+                    self._queue.put(Audio(samples[start : start + block_samples], self._sample_rate_hz))
                     while self._queue.qsize() >= _QUEUE_BLOCKS:
-                        await asyncio.sleep(0.002)
+                        await asyncio.sleep(_POLL_S)
                 await asyncio.sleep(0)  # an iterator that never waits must not starve the loop
         finally:
             self._queue.put(None)
@@ -39,4 +43,5 @@ class IteratorSource(Source):
             self._queue.put(None)
 
     def pieces(self) -> Pieces:
-        yield from iter(self._queue.get, None)
+        while (audio := self._queue.get()) is not None:
+            yield audio

@@ -1,4 +1,4 @@
-"""Microphones, each at its own rate and through its own process."""
+"""Microphones, each at its own rate and through its own process, which runs capture.py."""
 
 import json
 import subprocess
@@ -14,41 +14,23 @@ from streamscene.audio.pieces import Audio
 from streamscene.errors import HopelessInputError, InputError
 from streamscene.sources.base import BLOCK_S, Pieces, Source
 
-_SILENT = "the sound system does not answer; check that it is running"
-
-
-@contextmanager
-def _capturing(*name: str) -> Iterator["subprocess.Popen[bytes]"]:
-    command = [sys.executable, "-P", str(Path(__file__).with_name("capture.py")), *name]
-    quiet = subprocess.DEVNULL
-    with subprocess.Popen(
-        command, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet, start_new_session=True
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
-def _header(output: IO[bytes] | None) -> dict[str, Any]:
-    assert output is not None
-    header: dict[str, Any] = json.loads(output.readline() or "{}") or {"error": _SILENT}
-    if "error" in header:
-        raise (HopelessInputError if header.get("hopeless") else InputError)(header["error"])
-    return header
+_CAPTURE_SCRIPT = Path(__file__).with_name("capture.py")
+_SAMPLE_BYTES = np.dtype(np.float32).itemsize
 
 
 def devices() -> dict[str, Any]:
     """PortAudio's input `devices`, and the index of the `default` one."""
     with _capturing() as process:
-        return _header(process.stdout)
+        assert process.stdout is not None
+        return _read_header(process.stdout)
 
 
 class Microphone(Source):
     def __init__(self, name: str, awaited: bool) -> None:
         """A microphone that is not `awaited` must be there at the start."""
         super().__init__()
-        self._name, self._awaited = name, awaited
+        self._name = name
+        self._awaited = awaited
         self._process: subprocess.Popen[bytes] | None = None
 
     def interrupt(self) -> None:
@@ -56,15 +38,51 @@ class Microphone(Source):
             self._process.kill()
 
     def pieces(self) -> Pieces:
-        with _capturing(self._name) as self._process:
-            output = self._process.stdout
+        with _capturing(self._name) as process:
+            self._process = process
+            assert process.stdout is not None
             try:
-                header = _header(output)
+                header = _read_header(process.stdout)
             except InputError as error:
                 if self._awaited:
                     raise
                 raise HopelessInputError(str(error)) from None
-            self._awaited, size = True, 4 * header["channels"] * int(header["rate"] * BLOCK_S)
-            while output and len(block := output.read(size)) == size:
-                yield Audio(np.frombuffer(block, np.float32).reshape(-1, header["channels"]), header["rate"])
+            self._awaited = True  # one that has been there may come back
+            yield from _read_blocks(process.stdout, sample_rate_hz=header["rate"], channels=header["channels"])
         raise InputError("the microphone has stopped; check that it is still connected")
+
+
+@contextmanager
+def _capturing(*arguments: str) -> Iterator["subprocess.Popen[bytes]"]:
+    with subprocess.Popen(
+        [sys.executable, "-P", str(_CAPTURE_SCRIPT), *arguments],  # -P: the script's neighbours hide no module
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,  # Ctrl-C is for us, and we end it
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _read_header(output: IO[bytes]) -> dict[str, Any]:
+    line = output.readline()
+    if not line:
+        raise InputError("the sound system does not answer; check that it is running")
+    header: dict[str, Any] = json.loads(line)
+    if header.get("hopeless"):
+        raise HopelessInputError(header["error"])
+    if "error" in header:
+        raise InputError(header["error"])
+    return header
+
+
+def _read_blocks(output: IO[bytes], sample_rate_hz: int, channels: int) -> Iterator[Audio]:
+    block_bytes = _SAMPLE_BYTES * channels * int(sample_rate_hz * BLOCK_S)
+    while True:
+        block = output.read(block_bytes)
+        if len(block) < block_bytes:
+            return
+        yield Audio(np.frombuffer(block, np.float32).reshape(-1, channels), sample_rate_hz)

@@ -19,13 +19,13 @@ def query_devices():
     fields = {"hostapi": 0, "max_input_channels": 2, "default_samplerate": 48000.0}
     return [{"name": name, "index": n, **fields} for n, name in enumerate(devices)]
 class RawInputStream:
-    def __init__(self, rate, block, device, channels, dtype, callback):
-        if (rate, channels, devices[device]) != (48000, 2, "USB Audio"):
+    def __init__(self, samplerate, blocksize, device, channels, dtype, callback):
+        if (samplerate, channels, devices[device]) != (48000, 2, "USB Audio"):
             raise PortAudioError("Invalid sample rate")
         def run():
             for n in range(10**9):
                 time.sleep(0.1)
-                callback(bytes(8 * block), block, None, types.SimpleNamespace(input_overflow=n == 20))
+                callback(bytes(8 * blocksize), blocksize, None, types.SimpleNamespace(input_overflow=n == 20))
         threading.Thread(target=run, daemon=True).start()
     def __enter__(self): return self
     def __exit__(self, *_): pass
