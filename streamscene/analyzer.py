@@ -5,6 +5,7 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
+from streamscene.audio.conform import Conformer
 from streamscene.categories.catalogue import Catalogue
 from streamscene.categories.labeller import Labeller
 from streamscene.config import load_config, load_profile
@@ -36,17 +37,24 @@ class Analyzer:
         settings = load_config(
             profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
         )
-        self._chain = Pipeline(load_model(model), settings, stream, sample_rate_hz, live=True, windows=windows)
-        self._catalogue, self._labeller = Catalogue(profile, load_profile(profile)), Labeller({})
+        self._pipeline = Pipeline(load_model(model), settings, stream, live=True, windows=windows)
+        self._conformer = Conformer(sample_rate_hz)
+        self._catalogue = Catalogue(profile, load_profile(profile))
+        self._labeller = Labeller({})
 
     def push(self, samples: ArrayLike) -> list[Event]:
         """Take float or int16 samples, shaped (n,) or (n, channels); give the events that they settle."""
-        events = self._chain.push(samples)
-        return self._labelled(events) if events else []
+        hops = self._conformer.push(samples)
+        if not len(hops):  # as for most small blocks, which must cost next to nothing
+            return []
+        return self._labelled(self._pipeline.push(hops))
 
     def finish(self) -> list[Event]:
         """End the open effects and the last scene."""
-        return self._labelled(self._chain.finish())
+        return self._labelled(self._pipeline.finish(self._conformer.finish()))
 
     def _labelled(self, events: list[StreamEvent]) -> list[Event]:
-        return [result for event in events for result in self._labeller.label(event, self._catalogue)]
+        labelled: list[Event] = []
+        for event in events:
+            labelled += self._labeller.label(event, self._catalogue)
+        return labelled

@@ -1,152 +1,263 @@
-"""One stream's signal path, from samples to effects and scenes. It knows no file, socket, clock or category."""
+"""One stream's signal path, from hops to effects and scenes. It knows no file, socket, clock or category."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from streamscene.audio.conform import Conformer
-from streamscene.config import Analysis, load_profile
+from streamscene.audio.conform import NO_SAMPLES
+from streamscene.audio.cutter import Cut, Dropout, Hops, Outage, Tail
+from streamscene.config import Analysis, Profile, load_profile
 from streamscene.effects.levels import LevelTracker
 from streamscene.effects.model import GENERAL_EFFECTS, Model
 from streamscene.effects.scoring import Memory, Windows, score
 from streamscene.effects.thresholds import thresholds_for
 from streamscene.effects.tracker import EffectTracker
-from streamscene.events import Gap, Scene, StreamEvent, Window
+from streamscene.effects.window_events import WindowReporter
+from streamscene.events import Gap, Scene, StreamEvent
 from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, WINDOW_S, Floats, spectral_features
 from streamscene.scenes.edges import Edges
 from streamscene.scenes.projection import projected, scene_features
 from streamscene.scenes.tracker import SceneTracker, segmenter_for
 
 BATCH_HOPS = 128  # bounds the memory of a push of any size
+_WINDOW_HOPS = round(WINDOW_S / HOP_S)
 _FAINT = 0.1  # dozens of scores under this would add up to a likeness between all scenes
-_SHORTEST_TAIL = HOP_SAMPLES // 5  # less than this at the very end is not worth a window of its own
+_SHORTEST_TAIL_SAMPLES = HOP_SAMPLES // 5  # less than this at the very end is not worth a window of its own
+
+
+class Unscored(NamedTuple):
+    """What a stream needs scored."""
+
+    hops: Floats  # (n, 8000)
+    memory: Memory  # of the hops before them
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What holds for the whole of a stream."""
+
+    stream: str
+    model: Model
+    profile: Profile
+    thresholds: Floats  # (effects,), infinite for those that are not to be reported
+    scene_length: float
+    live: bool
+    window_events: bool
+    one_scene: bool
+    on_windows: Callable[[Windows], None] | None
 
 
 class Pipeline:
+    """A stream is a series of runs of unbroken audio. The pipeline starts and ends them, and keeps the time."""
+
     def __init__(
         self,
         model: Model,
         settings: Analysis,
         stream: str,
-        sample_rate_hz: int = SAMPLE_RATE_HZ,
         *,
+        start_s: float = 0.0,
         live: bool = False,
         windows: bool = False,
         one_scene: bool = False,
+        on_windows: Callable[[Windows], None] | None = None,
     ) -> None:
-        """`live` adds the running scene and any-sound activity; `windows` adds an event for each window."""
-        self.model, self.stream, self._settings = model, stream, settings
-        self._live, self._emit_windows, self._one_scene = live, windows, one_scene
-        self._profile = load_profile(settings.profile)
-        model.projection(self._profile.projection)  # refuses a model that lacks it, before any audio
-        self._thresholds = thresholds_for(model, settings)
-        self._reported = np.isfinite(self._thresholds).astype(np.float64)
-        self._conformer = Conformer(sample_rate_hz)
-        self._levels = LevelTracker(stream, settings.dead_air_db, settings.dead_air_s, live, 0.0)
-        self.kept: list[Windows] | None = None  # set it to a list to be given every window's arrays
-        self._begin(0.0)
+        """Bad settings are refused here, before any audio.
 
-    def _begin(self, start_s: float) -> None:
-        """Start a run of unbroken audio."""
-        self._start_s, self._hops, self._windows = start_s, 0, 0
-        self._end_s = float("inf")
-        self._memory = Memory()
-        self._spectral: Floats = np.empty((0, 4))
-        self._effects = EffectTracker(self.stream, self.model.effects, self._thresholds, start_s)
-        segmenter = None if self._one_scene else segmenter_for(self._profile, self._settings.scene_length)
-        edges = self.model.arrays.get(f"edges_{self._profile.projection}")
-        self._edges = Edges(edges) if segmenter and edges is not None else None
-        self._scenes = SceneTracker(self.stream, self.model.effects, segmenter, start_s, self._live)
-        self._levels = self._levels.resumed(start_s)
+        `live` adds the running scene and any-sound activity, and `windows` an event for each window.
+        `on_windows` is given the windows as arrays, with the features that scenes are cut by.
+        """
+        profile = load_profile(settings.profile)
+        model.projection(profile.projection)  # refuses a model that lacks it
+        self.model = model
+        self.stream = stream
+        self._plan = _Plan(
+            stream=stream,
+            model=model,
+            profile=profile,
+            thresholds=thresholds_for(model, settings),
+            scene_length=settings.scene_length,
+            live=live,
+            window_events=windows,
+            one_scene=one_scene,
+            on_windows=on_windows,
+        )
+        self._run: _Run | None = None
+        self._run_start_s = round(start_s, 3)  # of the present run, or else of the next
+        self._levels = LevelTracker(stream, settings.dead_air_db, settings.dead_air_s, live, self._run_start_s)
 
     @property
     def time_s(self) -> float:
         """The end of the last whole hop; after `finish`, of the last sample."""
-        return self._start_s + self._hops * HOP_S
+        if self._run is None:
+            return self._run_start_s
+        return self._run_start_s + self._run.hops * HOP_S
 
-    def push(self, samples: ArrayLike, sample_rate_hz: int | None = None) -> list[StreamEvent]:
-        hops = self._conformer.push(samples, sample_rate_hz)
-        if not len(hops):
-            return []
-        return [e for at in range(0, len(hops), BATCH_HOPS) for e in advance([self], [hops[at : at + BATCH_HOPS]])]
+    def take(self, cut: Cut) -> list[StreamEvent]:
+        """The events that the next thing from a `Cutter` settles."""
+        match cut:
+            case Hops():
+                return self.push(cut.samples)
+            case Tail():
+                return self.finish(cut.samples)
+            case Dropout():
+                start_s = self.time_s + cut.offset_s
+                return [Gap(self.stream, round(start_s, 3), round(start_s + cut.seconds, 3), cut.reason)]
+            case Outage():
+                return self.skip(cut.seconds, cut.reason)
 
-    def finish(self) -> list[StreamEvent]:
-        """Close what is open. Audio pushed afterwards follows on in time."""
-        tail = self._conformer.finish()
-        self._end_s = end_s = round(self.time_s + len(tail) / SAMPLE_RATE_HZ, 3)
+    def push(self, hops: Floats) -> list[StreamEvent]:
+        """The events that the next hops (n, 8000) settle."""
         events: list[StreamEvent] = []
-        if end_s > self._start_s:
-            count = max(2 - self._hops, (len(tail) + HOP_SAMPLES - _SHORTEST_TAIL) // HOP_SAMPLES)
-            hops = np.zeros((count, HOP_SAMPLES), np.float32)
-            hops.reshape(-1)[: len(tail)] = tail[: hops.size]
-            events += advance([self], [hops], last=True)
-            events += [*self._effects.finish(end_s), *self._levels.finish(end_s), *self._scenes.finish(end_s)]
-        self._begin(end_s)
+        for first in range(0, len(hops), BATCH_HOPS):
+            events += advance([self], [hops[first : first + BATCH_HOPS]])
+        return events
+
+    def to_score(self, hops: Floats) -> Unscored:
+        """The first step of a push: what the model needs in order to score the next hops."""
+        return Unscored(hops, self._open_run().memory)
+
+    def interpret(self, hops: Floats, windows: Windows) -> list[StreamEvent]:
+        """The second step of a push: the events that follow from the windows which those hops completed."""
+        return self._open_run().interpret(hops, windows)
+
+    def finish(self, tail: Floats = NO_SAMPLES) -> list[StreamEvent]:
+        """Close what is open, after the samples that follow the last hop. Later hops follow on in time."""
+        end_s = round(self.time_s + len(tail) / SAMPLE_RATE_HZ, 3)
+        events: list[StreamEvent] = []
+        if end_s > self._run_start_s:
+            events = self._open_run().finish(tail, end_s)
+        self._run = None
+        self._run_start_s = end_s
         return events
 
     def skip(self, seconds: float, reason: str) -> list[StreamEvent]:
         """Pass over audio that was lost. A scene without effects stands in for it, so that scenes stay end to end."""
         events = self.finish()
-        start_s, end_s = self._start_s, round(self._start_s + seconds, 3)
+        start_s = self.time_s
+        end_s = round(start_s + seconds, 3)
         if end_s > start_s:
-            events += [Gap(self.stream, start_s, end_s, reason), Scene(self.stream, start_s, end_s, {}, start_s)]
-        self._begin(end_s)
+            events.append(Gap(self.stream, start_s, end_s, reason))
+            events.append(Scene(self.stream, start_s, end_s, effects={}, typical_s=start_s))
+        self._run_start_s = end_s
         return events
 
-    def _take(self, hops: Floats, windows: Windows) -> list[StreamEvent]:
-        self._hops += len(hops)
-        if self._profile.features == "spectral" and len(hops):
-            self._spectral = np.concatenate([self._spectral, spectral_features(hops)])
-        count = len(windows.confidence)
-        if not count:
+    def _open_run(self) -> "_Run":
+        """The present run, which starts now if there is none."""
+        if self._run is None:
+            self._levels = self._levels.resumed(self._run_start_s)  # dead air outlasts a gap
+            self._run = _Run(self._plan, self._run_start_s, self._levels)
+        return self._run
+
+
+def advance(pipelines: Sequence[Pipeline], hops: Sequence[Floats]) -> list[StreamEvent]:
+    """Give each pipeline its next hops (n, 8000), in one call of the model that they share."""
+    requests = [pipeline.to_score(own) for pipeline, own in zip(pipelines, hops, strict=True)]
+    scored = score(pipelines[0].model, [request.memory for request in requests], [request.hops for request in requests])
+    events: list[StreamEvent] = []
+    for pipeline, request, windows in zip(pipelines, requests, scored, strict=True):
+        events += pipeline.interpret(request.hops, windows)
+    return events
+
+
+class _Run:
+    """One stretch of unbroken audio. No window, effect or scene reaches beyond it."""
+
+    def __init__(self, plan: _Plan, start_s: float, levels: LevelTracker) -> None:
+        self.hops = 0
+        self.memory = Memory()
+        self._plan = plan
+        self._reported = np.isfinite(plan.thresholds)
+        self._spectral: Floats | None = None  # features of the hops that no window has begun with yet
+        self._levels = levels
+        self._effects = EffectTracker(plan.stream, plan.model.effects, plan.thresholds, start_s)
+        self._reporter = WindowReporter(plan.stream, plan.model.effects, start_s)
+        self._edges: Edges | None = None
+        segmenter = None
+        if not plan.one_scene:
+            segmenter = segmenter_for(plan.profile, plan.scene_length)
+            edge_weights = plan.model.arrays.get(f"edges_{plan.profile.projection}")
+            if edge_weights is not None:
+                self._edges = Edges(edge_weights)
+        self._scenes = SceneTracker(plan.stream, plan.model.effects, segmenter, start_s, plan.live)
+
+    def interpret(self, hops: Floats, windows: Windows, audio_end_s: float = math.inf) -> list[StreamEvent]:
+        """The events that new hops and their windows settle, in the order of the windows that decided them."""
+        plan = self._plan
+        self.hops += len(hops)
+        if plan.profile.features == "spectral" and len(hops):
+            self._add_spectral_features(hops)
+        if not len(windows.confidence):
             return []
-        if self._profile.features == "spectral":
-            features, self._spectral = self._spectral[:count], self._spectral[count:]
-        else:
-            features = scene_features(self.model, windows)
-        if self.kept is not None:
-            self.kept.append(windows._replace(features=features))
-        vectors = projected(self.model, self._profile, features)
+
+        features = self._scene_features(windows)
+        if plan.on_windows:
+            plan.on_windows(windows._replace(features=features))
+        vectors = projected(plan.model, plan.profile, features)
         discounts = self._edges.discounts(vectors, windows) if self._edges else None
-        believed = windows.confidence * self._reported
-        for effect, counter in self.model.vetoes:
-            believed[:, effect] *= windows.logits[:, :, counter].max(axis=1) < 0
-        decided: list[tuple[int, StreamEvent]] = [
-            *(self._window_events(windows, believed) if self._emit_windows else ()),
-            *self._effects.push(believed),
-            *self._levels.push(windows.level_db),
-            *self._scenes.push(self._shares(believed), vectors, discounts),
-        ]
-        self._windows += count
-        decided.sort(key=itemgetter(0))
+        believed = self._believed(windows)
+
+        decided: list[tuple[int, StreamEvent]] = []
+        if plan.window_events:
+            decided += self._reporter.push(windows, believed, audio_end_s)
+        decided += self._effects.push(believed)
+        decided += self._levels.push(windows.level_db)
+        decided += self._scenes.push(self._shares(believed), vectors, discounts)
+        decided.sort(key=itemgetter(0))  # so that the size of a push cannot change the order
         return [event for _, event in decided]
 
-    def _shares(self, confidence: Floats) -> Floats:
-        """What each window adds to its scene's effects. By Eq. 12 only the winner among the paper's would count."""
-        if self._profile.shares == "all":
-            return confidence * (confidence >= _FAINT)
-        rivals = [effect in self._profile.weights or effect in GENERAL_EFFECTS for effect in self.model.effects]
-        shares: Floats = confidence * rivals
-        shares *= shares == shares.max(axis=1, keepdims=True)
-        return shares
-
-    def _window_events(self, windows: Windows, believed: Floats) -> list[tuple[int, Window]]:
-        names, events = self.model.effects, []
-        best = believed.argmax(axis=1).tolist()
-        unit = 10.0 ** (5 - np.floor(np.log10(windows.confidence + 1e-15)))  # six significant digits
-        rows = (np.rint(windows.confidence * unit) / unit).tolist()
-        for n, (row, label, level_db) in enumerate(
-            zip(rows, best, windows.level_db.tolist(), strict=True), self._windows
-        ):
-            start_s = round(self._start_s + n * HOP_S, 3)
-            end_s, scores = min(round(start_s + WINDOW_S, 3), self._end_s), dict(zip(names, row, strict=True))
-            events.append((n, Window(self.stream, start_s, end_s, names[label], scores, round(level_db, 1))))
+    def finish(self, tail: Floats, end_s: float) -> list[StreamEvent]:
+        hops = self._last_hops(tail)
+        (windows,) = score(self._plan.model, [self.memory], [hops], last=True)
+        events = self.interpret(hops, windows, end_s)
+        events += self._effects.finish(end_s)
+        events += self._levels.finish(end_s)
+        events += self._scenes.finish(end_s)
         return events
 
+    def _last_hops(self, tail: Floats) -> Floats:
+        """The tail as hops, filled up with silence. Even the shortest run gets enough for one window."""
+        count, rest = divmod(len(tail), HOP_SAMPLES)
+        if rest >= _SHORTEST_TAIL_SAMPLES:
+            count += 1
+        count = max(count, _WINDOW_HOPS - self.hops)
+        samples = np.zeros(count * HOP_SAMPLES, np.float32)
+        used = min(len(tail), len(samples))
+        samples[:used] = tail[:used]
+        return samples.reshape(count, HOP_SAMPLES)
 
-def advance(chains: Sequence[Pipeline], hops: Sequence[Floats], last: bool = False) -> list[StreamEvent]:
-    """Give each chain its next hops (n, 8000), in one call of the model that they share."""
-    scored = score(chains[0].model, [chain._memory for chain in chains], hops, last)
-    return [event for chain, own, new in zip(chains, hops, scored, strict=True) for event in chain._take(own, new)]
+    def _add_spectral_features(self, hops: Floats) -> None:
+        features = spectral_features(hops).astype(np.float64)
+        if self._spectral is not None:
+            features = np.concatenate([self._spectral, features])
+        self._spectral = features
+
+    def _scene_features(self, windows: Windows) -> Floats:
+        """What each window's scene vector is made from (n, features): the encoder's, or the paper's spectral ones."""
+        if self._spectral is None:
+            return scene_features(self._plan.model, windows)
+        count = len(windows.confidence)
+        features = self._spectral[:count]
+        self._spectral = self._spectral[count:]
+        return features
+
+    def _believed(self, windows: Windows) -> Floats:
+        """Confidences (n, effects), with zero for an effect that is not reported or that another one vetoes."""
+        believed = np.where(self._reported, windows.confidence, np.float64(0))
+        for effect, vetoing_effect in self._plan.model.vetoes:
+            vetoed = windows.logits[:, :, vetoing_effect].max(axis=1) >= 0
+            believed[vetoed, effect] = 0
+        return believed
+
+    def _shares(self, believed: Floats) -> Floats:
+        """What each window adds to its scene's effects. By Eq. 12 only the winner among the paper's would count."""
+        profile = self._plan.profile
+        if profile.shares == "all":
+            return np.where(believed >= _FAINT, believed, 0.0)
+        competes = [effect in profile.weights or effect in GENERAL_EFFECTS for effect in self._plan.model.effects]
+        rivals = np.where(competes, believed, 0.0)
+        return np.where(rivals == rivals.max(axis=1, keepdims=True), rivals, 0.0)

@@ -1,4 +1,4 @@
-"""What the live pipeline hands to the history and the sinks."""
+"""The audio that travels beside a live stream's events, to the sink that saves clips."""
 
 from typing import NamedTuple
 
@@ -10,4 +10,4 @@ class Sound(NamedTuple):
 
     stream: str
     start_s: float
-    hops: Floats
+    hops: Floats  # (n, 8000)

@@ -1,16 +1,34 @@
 """Any rate, channel count and block size becomes hops of 16 kHz mono."""
 
+import math
+from itertools import pairwise
+
 import av
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ, Floats
+from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, Floats
 
-RATES_HZ = (1_000, 768_000)
+MIN_RATE_HZ = 1_000
+MAX_RATE_HZ = 768_000
+RATES_HZ = (MIN_RATE_HZ, MAX_RATE_HZ)
 MAX_CHANNELS = 64
+NO_SAMPLES = np.empty(0, np.float32)
 NO_HOPS = np.empty((0, HOP_SAMPLES), np.float32)
+
 _LOUDEST = 1e6  # far above full scale, and far enough below overflow in single precision
-_SAME_IN_INT16 = np.array(1 / 32768, np.float32)
+_INT16 = np.dtype(np.int16).char  # the same in either byte order
+_INT16_STEP = np.array(1 / 32768, np.float32)  # an array, or numpy would convert it anew for every small block
+_DEAD_POWER = 1e-4  # a channel 40 dB under the loudest would only thin the mix
+_OPPOSED_CORRELATION = -0.5  # with the loudest channel; one below this would cancel it
+_FILTER_S = 0.02  # the resampler's filter is shorter than this
+
+
+def checked_rate(sample_rate_hz: int) -> int:
+    """The rate as an int. Raises ValueError for one that cannot be conformed."""
+    if not MIN_RATE_HZ <= sample_rate_hz <= MAX_RATE_HZ or sample_rate_hz != int(sample_rate_hz):
+        raise ValueError(f"the sample rate is {sample_rate_hz}; give whole hertz from {MIN_RATE_HZ} to {MAX_RATE_HZ}")
+    return int(sample_rate_hz)
 
 
 def as_floats(samples: ArrayLike) -> Floats:
@@ -18,9 +36,9 @@ def as_floats(samples: ArrayLike) -> Floats:
     array = np.asarray(samples)
     if array.ndim not in (1, 2) or (array.ndim == 2 and not 0 < array.shape[1] <= MAX_CHANNELS):
         raise ValueError(f"samples have shape {array.shape}; give (n,), or (n, channels) with 1 to {MAX_CHANNELS}")
-    if array.dtype.char == "h":
+    if array.dtype.char == _INT16:
         floats = array.astype(np.float32)
-        floats *= _SAME_IN_INT16
+        floats *= _INT16_STEP
         return floats
     if array.dtype.kind == "f":
         return array.astype(np.float32)
@@ -29,81 +47,140 @@ def as_floats(samples: ArrayLike) -> Floats:
 
 def mono(block: Floats) -> Floats:
     """The mean of a block's (n, channels) live channels, those in opposite phase to the loudest turned over."""
+    if _has_one_channel(block):
+        return block.reshape(-1)
     channels = np.ascontiguousarray(block.T)
     power = np.vecdot(channels, channels).astype(np.float64)
     loudest = power.argmax()
-    opposed = np.vecdot(channels, channels[loudest]) < -0.5 * np.sqrt(power * power[loudest])
-    weights = np.where(opposed, -1.0, 1.0) * (power >= 1e-4 * power[loudest])
-    weights *= np.sign(weights[weights.nonzero()[0][0]]) / np.abs(weights).sum()  # the first keeps its sign
+    live = power >= _DEAD_POWER * power[loudest]
+    opposed = np.vecdot(channels, channels[loudest]) < _OPPOSED_CORRELATION * np.sqrt(power * power[loudest])
+    # The first live channel keeps its sign, so the mix does not turn over when another becomes the loudest.
+    first_live = live.argmax()
+    signs = np.where(opposed == opposed[first_live], 1.0, -1.0)
+    weights = np.where(live, signs / np.count_nonzero(live), 0.0)
     return np.einsum("c,cn->n", weights.astype(np.float32), channels)
 
 
-class Conformer:
-    """Works on fixed half-second blocks of its input, so the caller's block size cannot change a sample."""
+def _has_one_channel(block: Floats) -> bool:
+    return block.size == len(block)
+
+
+def _without_wild_samples(block: Floats) -> Floats:
+    """The block with zeros for NaN, infinite and absurdly loud samples."""
+    if np.vdot(block, block) < _LOUDEST**2:  # one quick pass that clears nearly every block, and that any NaN fails
+        return block
+    return np.where(np.abs(block) < _LOUDEST, block, np.float32(0))
+
+
+class _Resampler:
+    """Mono samples at one rate become 16 kHz."""
 
     def __init__(self, sample_rate_hz: int) -> None:
-        self._ready: Floats = np.empty(0, np.float32)
-        self._waiting: list[Floats] = []
-        self._start(sample_rate_hz)
+        self._sample_rate_hz = sample_rate_hz
+        self._resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE_HZ)
 
-    def _start(self, sample_rate_hz: int) -> None:
-        if not RATES_HZ[0] <= sample_rate_hz <= RATES_HZ[1] or sample_rate_hz != int(sample_rate_hz):
-            raise ValueError(
-                f"the sample rate is {sample_rate_hz}; give whole hertz from {RATES_HZ[0]} to {RATES_HZ[1]}"
-            )
-        self.sample_rate_hz = int(sample_rate_hz)
-        self._resampler = None if sample_rate_hz == SAMPLE_RATE_HZ else av.AudioResampler("flt", "mono", SAMPLE_RATE_HZ)
-        self._block = -(-self.sample_rate_hz // 2)
-        # The first block runs on for the length of the resampler's filter, or each hop would wait a block.
-        self._wanted = self._block + (self.sample_rate_hz // 50 if self._resampler else 0)
-        self._count = 0
+    def push(self, samples: Floats) -> Floats:
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.sample_rate = self._sample_rate_hz
+        return self._resampled(frame)
+
+    def finish(self) -> Floats:
+        """What the filter still holds."""
+        return self._resampled(None)
+
+    def _resampled(self, frame: av.AudioFrame | None) -> Floats:
+        parts = [
+            np.frombuffer(out.planes[0], np.float32, out.samples)  # type: ignore[call-overload]
+            for out in self._resampler.resample(frame)
+        ]
+        return np.concatenate([NO_SAMPLES, *parts])
+
+
+class Conformer:
+    """Works on fixed half-second blocks of its input, so the caller's block size cannot change a sample.
+
+    Input waits until it fills a block. Converted samples are then ready, until they fill a hop.
+    """
+
+    def __init__(self, sample_rate_hz: int) -> None:
+        self._start(sample_rate_hz, ready=NO_SAMPLES)
+
+    def _start(self, sample_rate_hz: int, ready: Floats) -> None:
+        self.sample_rate_hz = checked_rate(sample_rate_hz)
+        self._block_samples = math.ceil(self.sample_rate_hz * HOP_S)
+        self._wanted_samples = self._block_samples  # for the next block
+        self._resampler: _Resampler | None = None
+        if self.sample_rate_hz != SAMPLE_RATE_HZ:
+            self._resampler = _Resampler(self.sample_rate_hz)
+            # The first block runs on for the length of the filter, or each hop would wait for one more block.
+            self._wanted_samples += int(self.sample_rate_hz * _FILTER_S)
+        self._waiting: list[Floats] = []
+        self._waiting_samples = 0
+        self._ready = ready
+        self._converted_s = len(ready) / SAMPLE_RATE_HZ  # what is ready, and what is inside the resampler
+
+    @property
+    def held_s(self) -> float:
+        """How much audio has come in since the end of the last hop that went out."""
+        return self._converted_s + self._waiting_samples / self.sample_rate_hz
 
     def push(self, samples: ArrayLike, sample_rate_hz: int | None = None) -> Floats:
-        """The hops (n, 8000) that these samples complete. A live source's rate may change."""
-        block = as_floats(samples)
-        if sample_rate_hz not in (None, self.sample_rate_hz) or (
-            self._waiting and block.shape[1:] != self._waiting[0].shape[1:]
-        ):
-            self._ready = self.finish()
-            self._start(sample_rate_hz or self.sample_rate_hz)
-        if len(block):
-            self._waiting.append(block)
-            self._count += len(block)
-        if self._count < self._wanted:
+        """The hops (n, 8000) that these samples complete. A source's rate and channels may change."""
+        floats = as_floats(samples)
+        new_rate = sample_rate_hz is not None and sample_rate_hz != self.sample_rate_hz
+        if new_rate or (self._waiting and floats.shape[1:] != self._waiting[0].shape[1:]):
+            self._start(sample_rate_hz or self.sample_rate_hz, ready=self.finish())
+        if len(floats):
+            self._waiting.append(floats)
+            self._waiting_samples += len(floats)
+        if self._waiting_samples < self._wanted_samples:
             return NO_HOPS
-        waiting = np.concatenate(self._waiting) if len(self._waiting) > 1 else block
-        ends = range(self._wanted, self._count + 1, self._block)
-        plain = self._resampler is None and waiting.size == len(waiting)
-        cuts = [0, ends[-1]] if plain else [0, *ends]
-        parts = [self._convert(waiting[a:b]) for a, b in zip(cuts, cuts[1:], strict=False)]
-        self._count, self._wanted = self._count - ends[-1], self._block
-        self._waiting = [waiting[ends[-1] :].copy()] if self._count else []
-        ready = np.concatenate([self._ready, *parts]) if len(self._ready) or len(parts) > 1 else parts[0]
-        whole = len(ready) - len(ready) % HOP_SAMPLES
-        self._ready = ready[whole:].copy()
-        return ready[:whole].reshape(-1, HOP_SAMPLES)
+        return self._whole_hops([self._convert(block) for block in self._whole_blocks()])
 
     def finish(self) -> Floats:
         """The samples that are left. The conformer is then as new."""
         parts = [self._ready]
         if self._waiting:
-            parts.append(self._convert(np.concatenate(self._waiting)))
+            parts.append(self._convert(_joined(self._waiting)))
         if self._resampler:
-            parts += _arrays(self._resampler.resample(None))
-        self._ready, self._waiting = np.empty(0, np.float32), []
-        self._start(self.sample_rate_hz)
+            parts.append(self._resampler.finish())
+        self._start(self.sample_rate_hz, ready=NO_SAMPLES)
         return np.concatenate(parts)
 
+    def _whole_blocks(self) -> list[Floats]:
+        """Take from the waiting input all the blocks that it fills."""
+        waiting = _joined(self._waiting)
+        block_ends = range(self._wanted_samples, len(waiting) + 1, self._block_samples)
+        taken = block_ends[-1]
+        self._wanted_samples = self._block_samples
+        self._converted_s += taken / self.sample_rate_hz
+        self._waiting_samples -= taken
+        self._waiting = []
+        if self._waiting_samples:
+            self._waiting.append(waiting[taken:].copy())  # a view would keep all of a long input alive
+        if self._resampler is None and _has_one_channel(waiting):
+            return [waiting[:taken]]  # with nothing to mix or resample, cuts change no sample and only cost time
+        return [waiting[start:end] for start, end in pairwise([0, *block_ends])]
+
     def _convert(self, block: Floats) -> Floats:
-        if not np.vdot(block, block) < _LOUDEST**2:  # one pass that any NaN fails too
-            block = np.where(np.abs(block) < _LOUDEST, block, np.float32(0))
-        block = block.reshape(-1) if block.size == len(block) else mono(block)
+        samples = mono(_without_wild_samples(block))
         if self._resampler is None:
-            return block
-        frame = av.AudioFrame.from_ndarray(block[None], "flt", "mono")
-        frame.sample_rate = self.sample_rate_hz
-        return np.concatenate([block[:0], *_arrays(self._resampler.resample(frame))])
+            return samples
+        return self._resampler.push(samples)
+
+    def _whole_hops(self, converted: list[Floats]) -> Floats:
+        """Add converted samples to those that are ready, and take all the hops that they fill."""
+        if len(self._ready):
+            converted = [self._ready, *converted]
+        ready = _joined(converted)
+        count = len(ready) // HOP_SAMPLES
+        self._ready = ready[count * HOP_SAMPLES :].copy()
+        self._converted_s -= count * HOP_S
+        return ready[: count * HOP_SAMPLES].reshape(count, HOP_SAMPLES)
 
 
-def _arrays(frames: list[av.AudioFrame]) -> list[NDArray[np.float32]]:
-    return [np.frombuffer(frame.planes[0], np.float32, frame.samples) for frame in frames]  # type: ignore[call-overload]
+def _joined(parts: list[Floats]) -> Floats:
+    """The parts end to end, without the copy that numpy would make of a single one."""
+    if len(parts) == 1:
+        return parts[0]
+    return np.concatenate(parts)

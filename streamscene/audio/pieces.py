@@ -3,12 +3,13 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 MAX_FILLED_S = 1.0  # a shorter loss is heard as a dropout; a longer one ends the scene
 
 
 class Audio(NamedTuple):
-    samples: Any  # float or int16, (n,) or (n, channels)
+    samples: NDArray[Any]  # float or int16, (n,) or (n, channels)
     sample_rate_hz: int
 
 
@@ -18,13 +19,6 @@ class Lost(NamedTuple):
     filled: bool = False  # by as much silence, in the next piece
 
 
-def loss(seconds: float, reason: str, sample_rate_hz: int, channels: int) -> list["Piece"]:
-    if seconds > MAX_FILLED_S:
-        return [Lost(seconds, reason)]
-    silence = np.zeros((round(seconds * sample_rate_hz), channels), np.float32)
-    return [Lost(seconds, reason, filled=True), Audio(silence, sample_rate_hz)]
-
-
 class Titled(NamedTuple):
     title: str
 
@@ -32,8 +26,18 @@ class Titled(NamedTuple):
 Piece = Audio | Lost | Titled
 
 
+def loss(seconds: float, reason: str, sample_rate_hz: int, channels: int) -> list[Piece]:
+    """The pieces that stand for lost audio: a note of it and, if it is short, silence in its place."""
+    if seconds > MAX_FILLED_S:
+        return [Lost(seconds, reason)]
+    silence = np.zeros((round(seconds * sample_rate_hz), channels), np.float32)
+    return [Lost(seconds, reason, filled=True), Audio(silence, sample_rate_hz)]
+
+
 def length_s(piece: Piece) -> float:
     """How far a piece moves the stream's time on."""
     if isinstance(piece, Audio):
         return len(piece.samples) / piece.sample_rate_hz
-    return piece.seconds if isinstance(piece, Lost) and not piece.filled else 0.0
+    if isinstance(piece, Lost) and not piece.filled:
+        return piece.seconds
+    return 0.0

@@ -1,10 +1,21 @@
 """Wall-clock times for a live stream, whose samples are counted by a clock of their own."""
 
+import math
 from bisect import bisect_right
+from operator import attrgetter
+from typing import NamedTuple
 
 PERIOD_S = 10.0
-TOLERANCE_S = 0.25
+TOLERANCE_S = 0.25  # a smaller error is left alone
+MAX_STEP_S = PERIOD_S / 2  # the most that one period takes up, so that the map always rises
 MAX_KNOTS = 5_000  # months of drift; the oldest go first
+
+
+class _Knot(NamedTuple):
+    """A moment by both clocks."""
+
+    at_s: float
+    unix: float
 
 
 class StreamClock:
@@ -15,31 +26,43 @@ class StreamClock:
     """
 
     def __init__(self, start_s: float, start_unix: float) -> None:
-        self._knots = [(start_s, start_unix)]
-        self._period_end_s, self._least_late_s = start_s + PERIOD_S, float("inf")
+        self._knots = [_Knot(start_s, start_unix)]
+        self._period_end_s = start_s + PERIOD_S
+        self._least_late_s = math.inf
 
     def unix(self, at_s: float) -> float:
-        n = max(0, bisect_right(self._knots, (at_s, float("inf"))) - 1)
-        from_s, from_unix = self._knots[n]
-        if n + 1 == len(self._knots) or at_s < from_s:
-            return from_unix + at_s - from_s
-        to_s, to_unix = self._knots[n + 1]
-        return from_unix + (at_s - from_s) * (to_unix - from_unix) / (to_s - from_s)
+        """The Unix time of a moment. Before the first knot and after the last, both clocks run at one pace."""
+        first, last = self._knots[0], self._knots[-1]
+        if at_s >= last.at_s:
+            return last.unix + at_s - last.at_s
+        if at_s < first.at_s:
+            return first.unix + at_s - first.at_s
+        index = bisect_right(self._knots, at_s, key=attrgetter("at_s"))
+        before, after = self._knots[index - 1], self._knots[index]
+        return before.unix + (at_s - before.at_s) * (after.unix - before.unix) / (after.at_s - before.at_s)
 
-    def observe(self, at_s: float, arrived_unix: float, most_s: float) -> float:
-        """Note when a moment arrived. An error over `most_s` is not drift: it is returned, for the caller to judge."""
+    def observe(self, at_s: float, arrived_unix: float, max_drift_s: float) -> float:
+        """Note when a moment arrived, and give zero as long as the audio only drifts.
+
+        A period's error beyond `max_drift_s` is returned for the caller to judge: positive if the audio is late.
+        """
         self._least_late_s = min(self._least_late_s, arrived_unix - self.unix(at_s))
         if at_s < self._period_end_s:
             return 0.0
-        error_s, self._least_late_s, self._period_end_s = self._least_late_s, float("inf"), at_s + PERIOD_S
-        if abs(error_s) > most_s:
+        error_s = self._least_late_s
+        self._least_late_s = math.inf
+        self._period_end_s = at_s + PERIOD_S
+        if abs(error_s) > max_drift_s:
             return error_s
         if abs(error_s) > TOLERANCE_S:
             self.slew(at_s, error_s)
         return 0.0
 
     def slew(self, at_s: float, error_s: float) -> None:
-        now, step_s = self.unix(at_s), min(max(error_s, -PERIOD_S / 2), PERIOD_S / 2)
-        settled = [knot for knot in self._knots[-MAX_KNOTS:] if knot[0] < at_s]
-        self._knots = [*settled, (at_s, now), (at_s + PERIOD_S, now + PERIOD_S + step_s)]
-        self._period_end_s = at_s + PERIOD_S
+        """Take up an error, or as much of it as can be, over the period that starts at `at_s`."""
+        step_s = min(max(error_s, -MAX_STEP_S), MAX_STEP_S)
+        start = _Knot(at_s, self.unix(at_s))
+        end = _Knot(at_s + PERIOD_S, start.unix + PERIOD_S + step_s)
+        settled = [knot for knot in self._knots[-MAX_KNOTS:] if knot.at_s < at_s]
+        self._knots = [*settled, start, end]
+        self._period_end_s = end.at_s

@@ -4,60 +4,65 @@ import threading
 import time
 from contextlib import closing
 
-from streamscene.audio.conform import Conformer
-from streamscene.audio.pieces import Audio, Lost, Piece
+from streamscene.audio.cutter import Cutter, Hops
+from streamscene.audio.pieces import Audio, Piece, Titled
 from streamscene.errors import HopelessInputError, InputError
 from streamscene.features import SAMPLE_RATE_HZ
 from streamscene.live.recorder import Recorder
-from streamscene.live.ring import Hop, Offline, Ring, Tail
+from streamscene.live.ring import Hop, Offline, Outlook, Ring
 from streamscene.net.backoff import Backoff
-from streamscene.sources.base import Source
+from streamscene.sources.base import STALL_S, Source
 
+STOPPED = Offline("stopped", Outlook.ENDED)
 _STEADY_S = 10.0  # a connection that lasted this long starts the back-off afresh
+_ROOM_POLL_S = 0.005  # how often a waiting source looks for room in the ring
 
 
 class Feed:
+    """One thread calls `run`. Another takes from `ring`, and may call `stop` and `interrupt_if_stalled`."""
+
     def __init__(self, source: Source, wake: threading.Event, recorder: Recorder | None = None) -> None:
-        self.source, self.ring, self._recorder = source, Ring(wake), recorder
-        self.alive_at = time.monotonic()  # of the last sample, or the start of the present attempt
-        self.sample_rate_hz = SAMPLE_RATE_HZ
-        self._conformer = Conformer(SAMPLE_RATE_HZ)
+        self.source = source
+        self.ring = Ring(wake)
+        self.sample_rate_hz = SAMPLE_RATE_HZ  # of the latest audio
+        self._recorder = recorder
+        self._cutter = Cutter()
+        self._alive_at = time.monotonic()  # of the last sample, or the start of the present or coming attempt
         source.tap = recorder.write if recorder else None
 
-    def deliver(self, piece: Piece) -> None:
-        if isinstance(piece, Audio):
-            self.alive_at, self.sample_rate_hz = time.monotonic(), piece.sample_rate_hz
-            for hop in self._conformer.push(*piece):
-                while self.source.patient and self.ring.crowded and not self.source.stop.wait(0.005):
-                    self.alive_at = time.monotonic()
-                self.ring.put(Hop(hop, time.time()))
-            return
-        if isinstance(piece, Lost) and not piece.filled:
-            self.ring.put(Tail(self._conformer.finish()))
-        self.ring.put(piece)
-
-    def break_off(self, offline: Offline) -> None:
-        if len(tail := self._conformer.finish()):
-            self.ring.put(Tail(tail))
-        self.ring.put(offline)
-
     def run(self) -> None:
-        """The body of the source's thread."""
+        """Deliver until the source ends, fails for good or is stopped."""
         backoff = Backoff()
         while True:
-            began = self.alive_at = time.monotonic()
+            began_at = time.monotonic()
+            self._alive_at = began_at
             offline = self._attempt()
-            if self._recorder:
-                self._recorder.close()
-            self.break_off(offline)
-            if self.alive_at - began > _STEADY_S:
+            if self.source.stop.is_set():
+                offline = STOPPED
+            self._break_off(offline)
+            if self._alive_at - began_at > _STEADY_S:
                 backoff.reset()
             wait_s = backoff.next_wait_s()
-            self.alive_at = time.monotonic() + wait_s
-            if offline.ended or self.source.stop.wait(wait_s):
+            self._alive_at = time.monotonic() + wait_s  # waiting is no stall
+            if offline.outlook is not Outlook.RETRYING:
+                return
+            if self.source.stop.wait(wait_s):
                 return
 
+    def stop(self) -> None:
+        self.source.stop.set()
+        self.source.interrupt()
+
+    def interrupt_if_stalled(self, now: float) -> bool:
+        """Give up a connection that has delivered nothing for STALL_S, and say so. `now` is monotonic time."""
+        if now - self._alive_at < STALL_S:
+            return False
+        self._alive_at = now
+        self.source.interrupt()
+        return True
+
     def _attempt(self) -> Offline:
+        """Connect once, deliver for as long as that lasts, and say why it is over."""
         source = self.source
         source.abandoned = False
         try:
@@ -65,11 +70,47 @@ class Feed:
                 for piece in pieces:
                     if source.stop.is_set() or (source.abandoned and not source.patient):
                         break
-                    self.deliver(piece)
-            offline = Offline("it has ended", ended=source.finite and not source.abandoned)
+                    self._deliver(piece)
+        except HopelessInputError as error:
+            return Offline(str(error), Outlook.FAILED)
         except InputError as error:
-            hopeless = isinstance(error, HopelessInputError)
-            offline = Offline(str(error), ended=hopeless, failed=hopeless)
+            return Offline(str(error), Outlook.RETRYING)
         except Exception as error:  # one source's fault must not end the others; its text may hold the address
-            offline = Offline(f"it failed with {type(error).__name__}", ended=source.patient, failed=source.patient)
-        return Offline("stopped", ended=True) if source.stop.is_set() else offline
+            outlook = Outlook.FAILED if source.patient else Outlook.RETRYING
+            return Offline(f"it failed with {type(error).__name__}", outlook)
+        outlook = Outlook.ENDED if source.finite and not source.abandoned else Outlook.RETRYING
+        return Offline("it has ended", outlook)
+
+    def _deliver(self, piece: Piece) -> None:
+        if isinstance(piece, Titled):
+            self.ring.put(piece)
+            return
+        if isinstance(piece, Audio):
+            self._alive_at = time.monotonic()
+            self.sample_rate_hz = piece.sample_rate_hz
+        for cut in self._cutter.cut(piece):
+            if isinstance(cut, Hops):
+                self._put_hops(cut)
+            else:
+                self.ring.put(cut)
+
+    def _put_hops(self, hops: Hops) -> None:
+        """Each hop is an item of its own, so that the ring's capacity bounds the audio in it."""
+        for samples in hops.samples:
+            if self.source.patient:
+                self._wait_for_room()
+            self.ring.put(Hop(samples, arrived_unix=time.time()))
+
+    def _wait_for_room(self) -> None:
+        while self.ring.crowded:
+            if self.source.stop.wait(_ROOM_POLL_S):
+                return
+            self._alive_at = time.monotonic()
+
+    def _break_off(self, offline: Offline) -> None:
+        if self._recorder:
+            self._recorder.close()
+        tail = self._cutter.finish()
+        if len(tail.samples):
+            self.ring.put(tail)
+        self.ring.put(offline)

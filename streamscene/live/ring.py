@@ -2,12 +2,15 @@
 
 import threading
 from collections import deque
+from enum import Enum, auto
 from typing import NamedTuple
 
-from streamscene.audio.pieces import Lost, Titled
+from streamscene.audio.cutter import Dropout, Outage, Tail
+from streamscene.audio.pieces import Titled
 from streamscene.features import HOP_S, Floats
 
 CAPACITY = 60  # items, so 30 s of audio
+_FELL_BEHIND = "the analysis fell behind; run fewer streams on this machine"
 
 
 class Hop(NamedTuple):
@@ -15,27 +18,30 @@ class Hop(NamedTuple):
     arrived_unix: float
 
 
-class Tail(NamedTuple):
-    """The samples after the last whole hop, when the audio breaks off."""
+class Outlook(Enum):
+    """What is to be expected of a source that has ceased to deliver."""
 
-    samples: Floats
+    RETRYING = auto()
+    ENDED = auto()  # it has no more to give, or was stopped
+    FAILED = auto()  # no further attempt could succeed
 
 
 class Offline(NamedTuple):
     reason: str
-    ended: bool = False  # for good
-    failed: bool = False
+    outlook: Outlook
 
 
-Item = Hop | Tail | Lost | Titled | Offline
+Item = Hop | Tail | Dropout | Outage | Titled | Offline
 
 
 class Ring:
     """Holds CAPACITY items. When it is full the oldest is dropped, and its audio is reported as lost."""
 
     def __init__(self, wake: threading.Event) -> None:
+        """`wake` is set whenever there is something to take."""
+        self._wake = wake
+        self._lock = threading.Lock()
         self._items: deque[Item] = deque()
-        self._lock, self._wake = threading.Lock(), wake
         self._dropped_s = 0.0
 
     @property
@@ -46,18 +52,25 @@ class Ring:
     def put(self, item: Item) -> None:
         with self._lock:
             if len(self._items) == CAPACITY:
-                oldest = self._items.popleft()
-                if isinstance(oldest, Hop) or (isinstance(oldest, Lost) and not oldest.filled):
-                    self._dropped_s += HOP_S if isinstance(oldest, Hop) else oldest.seconds
+                self._drop_oldest()
             self._items.append(item)
         self._wake.set()
 
     def take(self) -> deque[Item]:
+        """All the items, after an outage for any audio that was dropped."""
         if not self._items:
             return deque()
         with self._lock:
-            items, self._items = self._items, deque()
+            items = self._items
             if self._dropped_s:
-                items.appendleft(Lost(self._dropped_s, "the analysis fell behind; run fewer streams on this machine"))
+                items.appendleft(Outage(self._dropped_s, _FELL_BEHIND))
+            self._items = deque()
             self._dropped_s = 0.0
         return items
+
+    def _drop_oldest(self) -> None:
+        oldest = self._items.popleft()
+        if isinstance(oldest, Hop):
+            self._dropped_s += HOP_S
+        elif isinstance(oldest, Outage):
+            self._dropped_s += oldest.seconds

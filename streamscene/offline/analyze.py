@@ -1,4 +1,4 @@
-"""Files, as fast as they go, with categories found over all of them together."""
+"""The library's call for one file: all its events at once, with their final categories."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -29,5 +29,5 @@ def analyze(
     result = analyze_file(Job(load_model(model), settings, windows=windows), str(path))
     if result.error:
         raise InputError(result.error)
-    summary = categorise([result], settings)[1]
+    _, summary = categorise([result], settings)  # also gives the result's events their categories
     return [*result.events, *summary]

@@ -6,14 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from streamscene.audio.pieces import Audio, Lost, length_s
+from streamscene.audio.cutter import Cutter
+from streamscene.audio.pieces import Titled
 from streamscene.audio.read import read_file
 from streamscene.config import Analysis
 from streamscene.effects.model import Model
 from streamscene.effects.scoring import Windows
 from streamscene.errors import InputError
-from streamscene.events import Gap, Scene, StreamEvent, Window
+from streamscene.events import Scene, StreamEvent, Window
 from streamscene.pipeline import Pipeline
+
+_QUIETEST_DB = 120  # below full scale, so that a level fits in a byte
 
 
 @dataclass(frozen=True)
@@ -41,36 +44,32 @@ class Result:
         return [event for event in self.events if isinstance(event, Scene)]
 
 
-def file_events(
-    chain: Pipeline, path: Path, progress: Callable[[int], None] | None = None
-) -> Iterator[list[StreamEvent]]:
-    """Run a file through a chain. What could be read of a bad file comes before its InputError."""
-    seconds = 0.0
+def file_events(pipeline: Pipeline, path: Path, progress: Callable[[int], None] | None = None) -> Iterator[StreamEvent]:
+    """Run a file through a pipeline. What could be read of a bad file comes before its InputError."""
+    cutter = Cutter()
     try:
         for piece in read_file(path, progress=progress):
-            if isinstance(piece, Audio):
-                yield chain.push(*piece)
-            elif isinstance(piece, Lost) and piece.filled:
-                yield [Gap(chain.stream, round(seconds, 3), round(seconds + piece.seconds, 3), piece.reason)]
-            elif isinstance(piece, Lost):
-                yield chain.skip(piece.seconds, piece.reason)
-            seconds += length_s(piece)
+            if isinstance(piece, Titled):
+                continue
+            for cut in cutter.cut(piece):
+                yield from pipeline.take(cut)
     except InputError:
-        yield chain.finish()
+        yield from pipeline.take(cutter.finish())
         raise
-    yield chain.finish()
+    yield from pipeline.take(cutter.finish())
 
 
 def file_windows(model: Model, settings: Analysis, path: Path) -> Windows:
     """A file's windows as arrays, for fitting and for study."""
-    chain, kept = Pipeline(model, settings, str(path), one_scene=True), list[Windows]()
-    chain.kept = kept
+    batches: list[Windows] = []
+    pipeline = Pipeline(model, settings, str(path), one_scene=True, on_windows=batches.append)
     try:
-        for _ in file_events(chain, path):
+        for _ in file_events(pipeline, path):
             pass
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return Windows(*map(np.concatenate, zip(*kept, strict=True)))
+    joined = {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in Windows._fields}
+    return Windows(**joined)
 
 
 def analyze_file(
@@ -80,18 +79,25 @@ def analyze_file(
     on_window: Callable[[Window], None] | None = None,
 ) -> Result:
     """One file's result. With `on_window`, windows are handed over as they come instead of piling up in it."""
-    name = path.encode(errors="backslashreplace").decode()  # old archives have names that JSON cannot hold
-    chain, result = Pipeline(job.model, job.settings, name, windows=job.windows, one_scene=job.one_scene), Result(path)
-    chain.kept = [] if job.levels else None
+    result = Result(path)
+
+    def keep_levels(windows: Windows) -> None:
+        result.levels_db += np.clip(-windows.level_db, 0, _QUIETEST_DB).astype(np.uint8).tobytes()
+
+    pipeline = Pipeline(
+        job.model,
+        job.settings,
+        stream=path.encode(errors="backslashreplace").decode(),  # old archives have names that JSON cannot hold
+        windows=job.windows,
+        one_scene=job.one_scene,
+        on_windows=keep_levels if job.levels else None,
+    )
     try:
-        for events in file_events(chain, Path(path), progress):
-            for event in events:
-                if on_window and isinstance(event, Window):
-                    on_window(event)
-                else:
-                    result.events.append(event)
-            while chain.kept:
-                result.levels_db += np.clip(-chain.kept.pop(0).level_db, 0, 120).astype(np.uint8).tobytes()
+        for event in file_events(pipeline, Path(path), progress):
+            if on_window and isinstance(event, Window):
+                on_window(event)
+            else:
+                result.events.append(event)
     except InputError as error:
         result.error = f"{path}: {error}"
     return result

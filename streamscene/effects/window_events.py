@@ -1,0 +1,50 @@
+"""From windows' confidences to an event for each window."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from streamscene.effects.scoring import Windows
+from streamscene.events import Window
+from streamscene.features import HOP_S, WINDOW_S, Floats
+
+SCORE_DIGITS = 6  # significant ones, so that even faint scores can be ranked
+_NEARLY_ZERO = 1e-15  # gives zero a logarithm
+
+
+class WindowReporter:
+    def __init__(self, stream: str, effects: Sequence[str], start_s: float) -> None:
+        self._stream = stream
+        self._effects = effects
+        self._start_s = start_s
+        self._windows = 0
+
+    def push(self, windows: Windows, believed: Floats, audio_end_s: float) -> list[tuple[int, Window]]:
+        """Events, each with the number of its window. None ends after `audio_end_s`.
+
+        Every effect's score is given, but the label is the best of the `believed` confidences (n, effects).
+        """
+        labels = believed.argmax(axis=1).tolist()
+        scores = round_significant(windows.confidence, SCORE_DIGITS).tolist()
+        levels_db = windows.level_db.tolist()
+        events = []
+        for label, row, level_db in zip(labels, scores, levels_db, strict=True):
+            start_s = round(self._start_s + self._windows * HOP_S, 3)
+            event = Window(
+                stream=self._stream,
+                start_s=start_s,
+                end_s=min(round(start_s + WINDOW_S, 3), audio_end_s),
+                effect=self._effects[label],
+                scores=dict(zip(self._effects, row, strict=True)),
+                level_db=round(level_db, 1),
+            )
+            events.append((self._windows, event))
+            self._windows += 1
+        return events
+
+
+def round_significant(values: Floats, digits: int) -> Floats:
+    """Values of zero or more, each rounded to so many significant digits: 0.012345 to three is 0.0123."""
+    exponents = np.floor(np.log10(values + _NEARLY_ZERO))
+    scales = 10.0 ** (digits - 1 - exponents)  # these bring the wanted digits before the point
+    return np.rint(values * scales) / scales
