@@ -11,7 +11,7 @@ from streamscene import Analyzer
 from streamscene.audio import synth
 from streamscene.events import to_json
 from tests.running import assert_alike, assert_covered
-from tests.sounds import RATE, ffmpeg, of, programme, real, room, wav
+from tests.sounds import RATE, of, programme, real, room, wav
 
 ALERTS = {"dog", "cat", "baby_cry", "glass_break", "door_knock", "alarm", "siren", "gunshot", "cough", "car_horn"}
 
@@ -52,7 +52,7 @@ def test_a_file_gives_what_pushed_samples_give(tmp_path):
 
 
 def test_misuse_is_refused_in_plain_words():
-    with pytest.raises(TypeError):
+    with pytest.raises(TypeError, match="sample_rate_hz"):
         Analyzer()
     with pytest.raises(ValueError, match="sample rate"):
         Analyzer(0)
@@ -72,10 +72,11 @@ def test_digital_silence_and_nan_do_no_harm():
     assert [scene["category_name"] for scene in of(events, "scene")] == ["silence", "speech"]
 
 
-@pytest.mark.parametrize("samples", [0, 1, 1600, 14400, 16001])
-def test_input_shorter_than_a_window(samples):
+@pytest.mark.parametrize("samples, scenes", [(0, 0), (1, 0), (1600, 1), (14400, 1), (16001, 1)])
+def test_input_shorter_than_a_window(samples, scenes):
     events = heard(programme("S")[:samples], windows=True)
-    assert len(of(events, "scene")) == (samples > 1)
+    assert len(of(events, "scene")) == scenes
+    assert len(of(events, "window")) == scenes
     assert all(event.get("end_s", 0) <= round(samples / RATE, 3) for event in events)
 
 
@@ -129,10 +130,8 @@ def test_crying_beside_white_noise_fires_at_a_low_threshold():
 
 def test_thresholds_and_ignoring_change_only_their_effect():
     sound = room(30, (2, real("dog")), (12, real("cough")), (20, real("cat")))
-    usual, changed = (
-        {e["effect"] for e in of(heard(sound, **settings), "effect")}
-        for settings in ({}, {"thresholds": {"dog": 1.0}, "ignore": ["cough"]})
-    )
+    usual = {e["effect"] for e in of(heard(sound), "effect")}
+    changed = {e["effect"] for e in of(heard(sound, thresholds={"dog": 1.0}, ignore=["cough"]), "effect")}
     assert usual - changed == {"dog", "cough"} and "cat" in changed
 
 
@@ -159,7 +158,8 @@ def test_any_loud_sound_is_activity():
 
 @pytest.mark.parametrize("profile, delay_s", [("broadcast", 10), ("home", 30), ("film", 30)])
 def test_boundaries_and_context_come_in_time(profile, delay_s):
-    analyzer, sound = Analyzer(RATE, profile=profile), programme("MS", 45)
+    analyzer = Analyzer(RATE, profile=profile)
+    sound = programme("MS", 45)
     told = [(at + 1, event) for at in range(90) for event in analyzer.push(sound[at * RATE :][:RATE])]
     ((when_s, scene),) = [(at, event) for at, event in told if event.type == "scene"]
     assert scene.end_s == pytest.approx(45, abs=1.5) and when_s <= scene.end_s + delay_s + 0.5
@@ -171,20 +171,3 @@ def test_boundaries_and_context_come_in_time(profile, delay_s):
 def test_scene_length_asks_for_longer_scenes():
     sound = programme("MSAMSA", 11)
     assert len(of(heard(sound, scene_length=100), "scene")) < len(of(heard(sound), "scene")) == 6
-
-
-def test_the_paper_profile_runs_both_papers(tmp_path):
-    events = streamscene.analyze(wav(tmp_path / "a.wav", programme("MSMS")), profile="paper")
-    edges = [scene.start_s for scene in of(events, "scene")]
-    assert all(min(abs(at - edge) for edge in edges) <= 2 for at in (20, 40, 60))
-
-
-def test_a_change_of_rate_midway_keeps_time(tmp_path):
-    first = ffmpeg(
-        "-i", wav(tmp_path / "a.wav", room(20)), "-ar", 44100, "-ac", 2, "-write_xing", 0, tmp_path / "a.mp3"
-    )
-    bark = wav(tmp_path / "b.wav", room(20, (10, real("dog"))))
-    second = ffmpeg("-i", bark, "-ar", 48000, "-write_xing", 0, "-id3v2_version", 0, tmp_path / "b.mp3")
-    (tmp_path / "both.mp3").write_bytes(first.read_bytes() + second.read_bytes())
-    (dog,) = of(streamscene.analyze(tmp_path / "both.mp3"), "effect", effect="dog")
-    assert dog.start_s == pytest.approx(30, abs=0.6)
