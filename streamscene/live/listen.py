@@ -1,9 +1,9 @@
 """The asyncio pipeline: sources, rings, analysis, categories and history on one side, sinks on the other."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing
+from contextlib import aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Protocol
 
@@ -27,7 +27,7 @@ FLUSH_S = 1.5  # what sinks are given at the end, so that a frozen server cannot
 
 
 class Streams(Protocol):
-    """An `LocalStreams`, or a cluster of them."""
+    """Live streams, wherever they are analysed: `LocalStreams`, or `RayStreams` on a cluster."""
 
     def start(self) -> None: ...
     def poll(self) -> list[Output]: ...
@@ -38,31 +38,41 @@ class Streams(Protocol):
     def failures(self) -> dict[str, str]: ...
 
 
+class _AnalysisSteps:
+    """The blocking work. It must all be done on one thread, to which the history's database belongs."""
+
+    def __init__(self, streams: Streams, config: Config) -> None:
+        self._streams = streams
+        self._config = config
+        self._history: HistoryWriter | None = None  # until the first step
+
+    def step(self) -> list[Event | Sound]:
+        if self._history is None:
+            self._history = HistoryWriter(self._config)
+            self._streams.start()
+        return self._history.process(self._streams.poll())
+
+    def close(self) -> None:
+        """Store the last events of streams that have been told to stop."""
+        if self._history is None:
+            return
+        while not self._streams.done:
+            self.step()
+        self._history.close()
+
+
 async def batches(streams: Streams, config: Config) -> AsyncGenerator[list[Event | Sound]]:
     """Events until every stream has ended. All the work is done on one thread beside the loop."""
-    loop, pool = asyncio.get_running_loop(), ThreadPoolExecutor(1, "analysis")
-    keeper: HistoryWriter | None = None
-
-    def step() -> list[Event | Sound]:
-        nonlocal keeper
-        if keeper is None:
-            keeper = HistoryWriter(config)
-            streams.start()
-        return keeper.process(streams.poll())
-
-    def close() -> None:
-        if keeper:
-            while not streams.done:
-                step()
-            keeper.close()
-
+    loop = asyncio.get_running_loop()
+    thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="analysis")
+    analysis = _AnalysisSteps(streams, config)
     try:
         while not streams.done:
-            yield await loop.run_in_executor(pool, step)
+            yield await loop.run_in_executor(thread, analysis.step)
     finally:
         streams.stop()
-        closed = loop.run_in_executor(pool, close)
-        pool.shutdown(wait=False)
+        closed = loop.run_in_executor(thread, analysis.close)
+        thread.shutdown(wait=False)
         await asyncio.shield(closed)
 
 
@@ -79,8 +89,9 @@ async def monitor(streams: Streams, config: Config, sinks: Sequence[Sink]) -> No
             for sink in sinks:
                 sink.finish()
         if tasks:
-            for late in (await asyncio.wait(tasks, timeout=FLUSH_S))[1]:
-                late.cancel()
+            _, late = await asyncio.wait(tasks, timeout=FLUSH_S)
+            for task in late:
+                task.cancel()
 
 
 async def listen(
@@ -105,28 +116,41 @@ async def listen(
     arrays = None if isinstance(source, str | Path) else IteratorSource(source, sample_rate_hz)
 
     def prepare() -> tuple[LocalStreams, Config]:
+        """Reads files, so it runs beside the loop."""
         config = load_config(
-            streams=[{"source": "stream" if arrays else str(source), "name": name}], profile=profile,
-            scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable,
-            data_dir=data_dir and str(data_dir),
-        )  # fmt: skip
+            streams=[{"source": "stream" if arrays else str(source), "name": name}],
+            profile=profile,
+            scene_length=scene_length,
+            thresholds=thresholds,
+            ignore=ignore,
+            enable=enable,
+            data_dir=str(data_dir) if data_dir else None,
+        )
         config = replace(config, streams=named(config.streams))
         sources: dict[str, Source] = {config.streams[0].name: arrays} if arrays else {}
-        return LocalStreams(load_model(model), config, config.streams, windows, sources), config
+        return LocalStreams(load_model(model), config, config.streams, windows=windows, sources=sources), config
 
-    engine, config = await asyncio.to_thread(prepare)
-    reading = asyncio.create_task(arrays.read(), name="streamscene source") if arrays else None
-    try:
-        async with aclosing(batches(engine, config)) as events:
-            async for batch in events:
-                for event in batch:
-                    assert not isinstance(event, Sound)
-                    yield event
-        if reading:
-            await reading  # raises what the caller's iterator raised
-    finally:
-        if reading:
-            reading.cancel()
-            await asyncio.gather(reading, return_exceptions=True)
-    for reason in engine.failures.values():
+    streams, config = await asyncio.to_thread(prepare)
+    async with _reading(arrays), aclosing(batches(streams, config)) as all_batches:
+        async for batch in all_batches:
+            for event in batch:
+                assert not isinstance(event, Sound)  # which only clips ask for
+                yield event
+    if streams.failures:
+        (reason,) = streams.failures.values()
         raise InputError(reason)
+
+
+@asynccontextmanager
+async def _reading(arrays: IteratorSource | None) -> AsyncIterator[None]:
+    """Read the caller's iterator, if there is one, while the block runs. What it raised is raised afterwards."""
+    if arrays is None:
+        yield
+        return
+    task = asyncio.create_task(arrays.read(), name="streamscene source")
+    try:
+        yield
+        await task
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)

@@ -1,80 +1,85 @@
-"""Many files on many cores, with a journal from which an interrupted run resumes."""
+"""Many files, one after another or on many cores."""
 
 import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 
 from streamscene.errors import StreamsceneError
 from streamscene.events import Window
 from streamscene.offline.results import Job, Result, analyze_file
 
-Progress = Callable[[int], None]  # is told of bytes that have been read
 _CHUNK_BYTES = 4 * 2**20  # small files travel to a worker together
-_job: Job  # a worker's
+_LEAST_CHUNKS_PER_WORKER = 4  # so that the workers finish at about the same time
+_job: Job  # a worker's, sent to it once
 
 
 def size_of(path: str) -> int:
-    with suppress(OSError):
+    """In bytes. A file that cannot be read counts for nothing; its analysis will say why."""
+    try:
         return os.stat(path).st_size
-    return 0
+    except OSError:
+        return 0
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def chunks(paths: Sequence[str], workers: int) -> list[list[str]]:
-    sizes = list(map(size_of, paths))
-    most, filled = min(_CHUNK_BYTES, sum(sizes) / (4 * workers)), float("inf")
-    found: list[list[str]] = []
+    """The paths in order, in lots that each make one task."""
+    sizes = [size_of(path) for path in paths]
+    most_bytes = min(_CHUNK_BYTES, sum(sizes) / (_LEAST_CHUNKS_PER_WORKER * workers))
+    lots: list[list[str]] = []
+    filled_bytes = 0
     for path, size in zip(paths, sizes, strict=True):
-        if filled + size > most:
-            found.append([])
-            filled = 0
-        found[-1].append(path)
-        filled += size
-    return found
+        if not lots or filled_bytes + size > most_bytes:
+            lots.append([])
+            filled_bytes = 0
+        lots[-1].append(path)
+        filled_bytes += size
+    return lots
 
 
-def _prepare(job: Job) -> None:
+def in_turn(
+    job: Job, paths: Sequence[str], progress: Callable[[int], None], on_window: Callable[[Window], None] | None
+) -> Iterator[Result]:
+    """Results from this process. `progress` is told of bytes as they are read."""
+    for path in paths:
+        yield analyze_file(job, path, progress, on_window)
+
+
+def _prepare_worker(job: Job) -> None:
     global _job
     _job = job
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
 
 
 def _work(paths: list[str]) -> list[Result]:
     return [analyze_file(_job, path) for path in paths]
 
 
-def in_turn(
-    job: Job, paths: Sequence[str], progress: Progress, on_window: Callable[[Window], None] | None
-) -> Iterator[Result]:
-    for path in paths:
-        yield analyze_file(job, path, progress, on_window)
-
-
-def in_parallel(job: Job, paths: Sequence[str], workers: int, progress: Progress) -> Iterator[Result]:
+def in_parallel(job: Job, paths: Sequence[str], workers: int) -> Iterator[Result]:
     """Results as they are finished. The workers start at once, so that none is forked from a threaded process."""
     from concurrent.futures import ProcessPoolExecutor, as_completed
     from concurrent.futures.process import BrokenProcessPool
     from multiprocessing import active_children
 
-    pool = ProcessPoolExecutor(workers, initializer=_prepare, initargs=(job,))
+    pool = ProcessPoolExecutor(workers, initializer=_prepare_worker, initargs=(job,))
     pending = {pool.submit(_work, chunk) for chunk in chunks(paths, workers)}
 
     def results() -> Iterator[Result]:
         try:
             for future in as_completed(pending):
                 pending.discard(future)
-                for result in future.result():
-                    progress(size_of(result.stream))
-                    yield result
+                yield from future.result()
         except BrokenProcessPool:
             raise StreamsceneError("a worker was killed, perhaps for want of memory; try a smaller --jobs") from None
         finally:
-            for worker in active_children() if pending else ():
-                worker.kill()
+            if pending:  # the run was cut short, and a shutdown would wait for the files in hand
+                for worker in active_children():
+                    worker.kill()
             pool.shutdown(cancel_futures=True)
 
     return results()

@@ -1,7 +1,7 @@
 """What every sink has in common."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from contextlib import suppress
 
 from streamscene.events import Event
@@ -39,6 +39,13 @@ class Sink:
             await asyncio.wait_for(self.finished.wait(), seconds)
         return self.finished.is_set()
 
-    async def more(self) -> None:
+    async def woken(self) -> None:
+        """Wait until `wake` is set, as it is for new items and at the end."""
         await self.wake.wait()
         self.wake.clear()
+
+    async def wait_for_items(self, queue: Sized) -> bool:
+        """Wait until the queue holds something. False means that it is empty and the end has come."""
+        while not len(queue) and not self.finished.is_set():
+            await self.woken()
+        return len(queue) > 0

@@ -2,9 +2,11 @@
 
 import asyncio
 import logging
+import math
 from collections import defaultdict, deque
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import av
 import numpy as np
@@ -23,37 +25,77 @@ log = logging.getLogger("streamscene")
 MAX_QUEUED = 32  # when the disk is this far behind, new clips are dropped and counted
 POST_ROLL_S = 1.0
 SPEECH_TRACE = 0.15  # far under the threshold: a lost clip is better than a stored voice
+BYTES_PER_MB = 1e6
 
 
 @dataclass
-class _Clip:
+class _OpenClip:
+    """A clip whose end has not been heard yet."""
+
     event: EffectStart
     start_s: float
     end_s: float
 
 
+class _FinishedClip(NamedTuple):
+    event: EffectStart
+    samples: Floats
+
+
+class _Hop(NamedTuple):
+    start_s: float
+    samples: Floats
+
+
 class _Tape:
-    """One stream's latest hops and the windows that may hold speech, each with its start."""
+    """One stream's latest audio, where it may hold speech, and the clips that are still to be cut from it."""
 
     def __init__(self) -> None:
-        self.hops: deque[tuple[float, Floats]] = deque()
-        self.speech: deque[float] = deque()
-        self.open: list[_Clip] = []
+        self._hops: deque[_Hop] = deque()
+        self._speech_starts_s: deque[float] = deque()  # of windows
+        self._open: list[_OpenClip] = []
+
+    def add_sound(self, sound: Sound) -> None:
+        for n, samples in enumerate(sound.hops):
+            self._hops.append(_Hop(sound.start_s + n * HOP_S, samples))
+
+    def add_window(self, window: Window) -> None:
+        if window.scores["speech"] >= SPEECH_TRACE:
+            self._speech_starts_s.append(window.start_s)
+
+    def open_clip(self, clip: _OpenClip) -> None:
+        self._open.append(clip)
+
+    def end_clip(self, effect: Effect) -> None:
+        for clip in self._open:
+            if clip.event.effect == effect.effect and clip.event.start_s == effect.start_s:
+                clip.end_s = min(clip.end_s, effect.end_s + POST_ROLL_S)
+
+    def pop_clips(self, heard_s: float) -> list[_OpenClip]:
+        """Take out the clips that are over by `heard_s`."""
+        over = [clip for clip in self._open if clip.end_s <= heard_s]
+        self._open = [clip for clip in self._open if clip.end_s > heard_s]
+        return over
 
     def forget(self, before_s: float) -> None:
-        before_s = min([before_s, *(clip.start_s for clip in self.open)]) - WINDOW_S
-        while self.hops and self.hops[0][0] < before_s:
-            self.hops.popleft()
-        while self.speech and self.speech[0] < before_s:
-            self.speech.popleft()
+        """Drop what is older, unless an open clip needs it."""
+        needed_from_s = min([before_s, *(clip.start_s for clip in self._open)]) - WINDOW_S
+        while self._hops and self._hops[0].start_s < needed_from_s:
+            self._hops.popleft()
+        while self._speech_starts_s and self._speech_starts_s[0] < needed_from_s:
+            self._speech_starts_s.popleft()
 
-    def cut(self, start_s: float, end_s: float) -> Floats:
-        parts = [
-            hop[max(0, round((start_s - at_s) * SAMPLE_RATE_HZ)) : round((end_s - at_s) * SAMPLE_RATE_HZ)]
-            for at_s, hop in self.hops
-            if start_s - HOP_S < at_s < end_s
-        ]
-        return np.concatenate([np.empty(0, np.float32), *parts])
+    def may_hold_speech(self, clip: _OpenClip) -> bool:
+        return any(clip.start_s - WINDOW_S < start_s < clip.end_s for start_s in self._speech_starts_s)
+
+    def cut(self, clip: _OpenClip) -> Floats:
+        parts = [np.empty(0, np.float32)]
+        for hop in self._hops:
+            if clip.start_s - HOP_S < hop.start_s < clip.end_s:
+                start = max(0, round((clip.start_s - hop.start_s) * SAMPLE_RATE_HZ))
+                end = round((clip.end_s - hop.start_s) * SAMPLE_RATE_HZ)
+                parts.append(hop.samples[start:end])
+        return np.concatenate(parts)
 
 
 class ClipSink(Sink):
@@ -61,58 +103,62 @@ class ClipSink(Sink):
 
     def __init__(self, settings: Clips) -> None:
         super().__init__()
-        self._settings, self._folder = settings, Path(settings.folder)
-        self._tapes: dict[str, _Tape] = defaultdict(_Tape)
-        self._queue: deque[tuple[EffectStart, Floats]] = deque()
+        self._settings = settings
+        self._folder = Path(settings.folder)
+        self._tapes: dict[str, _Tape] = defaultdict(_Tape)  # by stream
+        self._queue: deque[_FinishedClip] = deque()
 
     def take(self, batch: Batch) -> None:
-        settings = self._settings
         for event in batch:
-            tape = self._tapes[getattr(event, "stream", "")]
             match event:
                 case Sound():
-                    tape.hops += ((event.start_s + n * HOP_S, hop) for n, hop in enumerate(event.hops))
+                    self._tapes[event.stream].add_sound(event)
                 case Window():
-                    tape.speech += [event.start_s] * (event.scores["speech"] >= SPEECH_TRACE)
-                    self._complete(tape, event.start_s)
-                    tape.forget(event.start_s - settings.pre_roll_s)
-                case EffectStart(effect=effect) if effect in settings.effects or not (
-                    settings.effects or effect in GENERAL_EFFECTS
-                ):
-                    tape.open.append(_Clip(event, event.start_s - settings.pre_roll_s, event.start_s + settings.max_s))
+                    tape = self._tapes[event.stream]
+                    tape.add_window(event)
+                    self._queue_clips(tape, heard_s=event.start_s)
+                    tape.forget(before_s=event.start_s - self._settings.pre_roll_s)
+                case EffectStart() if self._is_wanted(event.effect):
+                    start_s = event.start_s - self._settings.pre_roll_s
+                    latest_end_s = event.start_s + self._settings.max_s
+                    self._tapes[event.stream].open_clip(_OpenClip(event, start_s, latest_end_s))
                 case Effect():
-                    for clip in tape.open:
-                        if (clip.event.effect, clip.event.start_s) == (event.effect, event.start_s):
-                            clip.end_s = min(clip.end_s, event.end_s + POST_ROLL_S)
+                    self._tapes[event.stream].end_clip(event)
                 case Status(online=False):
-                    self._complete(tape, float("inf"))
+                    self._queue_clips(self._tapes[event.stream], heard_s=math.inf)
 
-    def _complete(self, tape: _Tape, heard_s: float) -> None:
-        for clip in [clip for clip in tape.open if clip.end_s <= heard_s]:
-            tape.open.remove(clip)
-            voiced = any(clip.start_s - WINDOW_S < at_s < clip.end_s for at_s in tape.speech)
+    def _is_wanted(self, effect: str) -> bool:
+        if self._settings.effects:
+            return effect in self._settings.effects
+        return effect not in GENERAL_EFFECTS
+
+    def _queue_clips(self, tape: _Tape, heard_s: float) -> None:
+        for clip in tape.pop_clips(heard_s):
             if len(self._queue) >= MAX_QUEUED:
                 self.dropped += 1
-            elif not (voiced and self._settings.skip_speech) and len(samples := tape.cut(clip.start_s, clip.end_s)):
-                self._queue.append((clip.event, samples))
+                continue
+            if self._settings.skip_speech and tape.may_hold_speech(clip):
+                continue
+            samples = tape.cut(clip)
+            if len(samples):
+                self._queue.append(_FinishedClip(clip.event, samples))
                 self.wake.set()
 
     async def run(self) -> None:
         failing = False
-        while self._queue or not self.finished.is_set():
-            if not self._queue:
-                await self.more()
-                continue
+        while await self.wait_for_items(self._queue):
             try:
-                await asyncio.to_thread(self._write, *self._queue.popleft())
+                await asyncio.to_thread(self._write, self._queue.popleft())
                 failing = False
             except (OSError, av.FFmpegError) as error:
                 if not failing:
                     log.warning("%s: cannot save clips: %s; listening goes on", self._folder, error.strerror)
-                failing, self.dropped = True, self.dropped + 1
+                failing = True
+                self.dropped += 1
 
-    def _write(self, event: EffectStart, samples: Floats) -> None:
+    def _write(self, clip: _FinishedClip) -> None:
+        event = clip.event
         path = timed_path(self._folder, event.stream, unix(event.start_time), f".{slug(event.effect)}.clip.flac")
         with audio_writer(path, SAMPLE_RATE_HZ, 1) as write:
-            write(samples)
-        enforce_cap(self._folder, "clip", self._settings.max_mb * 1e6)
+            write(clip.samples)
+        enforce_cap(self._folder, "clip", self._settings.max_mb * BYTES_PER_MB)

@@ -1,6 +1,7 @@
 """Events as lines on standard output, for people or for programs."""
 
 import sys
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 from streamscene import events
@@ -20,8 +21,10 @@ def describe(event: Event) -> str:
         case events.Effect():
             text = f"{event.effect} ended after {event.end_s - event.start_s:.1f} s ({event.confidence:.2f})"
         case events.Scene():
-            kind = event.category_name or "not heard"
-            text = f"{'unusual ' * event.unusual}scene of {event.end_s - event.start_s:.0f} s ended: {kind}"
+            category = event.category_name or "not heard"
+            text = f"scene of {event.end_s - event.start_s:.0f} s ended: {category}"
+            if event.unusual:
+                text = f"unusual {text}"
         case events.Context():
             text = f"context is {event.category_name}"
         case events.Category():
@@ -32,7 +35,9 @@ def describe(event: Event) -> str:
         case events.Gap():
             text = f"gap of {event.end_s - event.start_s:.1f} s: {event.reason}"
         case events.Status():
-            text = ("online" if event.online else "offline") + f": {event.reason}" * bool(event.reason)
+            text = "online" if event.online else "offline"
+            if event.reason:
+                text += f": {event.reason}"
         case events.Title():
             text = f"title: {event.title}"
         case events.Activity():
@@ -42,21 +47,35 @@ def describe(event: Event) -> str:
     return printable(text)
 
 
-class Lines(Sink):
+def _origin(event: Event) -> str:
+    """The stream, or the set of categories, that the event is about."""
+    if isinstance(event, events.Category | events.EffectGroups):
+        return event.catalogue
+    return event.stream
+
+
+class ConsoleSink(Sink):
     """A reader that stalls does stall the analysis, which then reports gaps: no line is ever dropped."""
 
-    def __init__(self, jsonl: bool, windows: bool, zone: tzinfo) -> None:
+    def __init__(self, *, jsonl: bool, windows: bool, zone: tzinfo) -> None:
         super().__init__()
+        self.needs_windows = windows
         self._out = sys.stdout
-        self._jsonl, self.needs_windows, self._zone = jsonl, windows, zone
+        self._jsonl = jsonl
+        self._zone = zone
 
     def take(self, batch: Batch) -> None:
-        told = [e for e in batch if not isinstance(e, Sound) and (self.needs_windows or e.type != "window")]
+        wanted = [event for event in batch if not isinstance(event, Sound)]
+        if not self.needs_windows:  # another sink may have asked for them
+            wanted = [event for event in wanted if not isinstance(event, events.Window)]
         if self._jsonl:
-            self._out.buffer.write(b"".join(events.to_json(event) + b"\n" for event in told))
+            self._out.buffer.write(b"".join(events.to_json(event) + b"\n" for event in wanted))
         else:
-            now = datetime.now(self._zone).strftime("%Y-%m-%d %H:%M:%S")
-            for event in told:
-                stream = getattr(event, "stream", None) or getattr(event, "catalogue", "")
-                self._out.write(f"{now}  {printable(stream)}  {describe(event)}\n" * (event.type != "activity"))
+            self._write_text(wanted)
         self._out.flush()
+
+    def _write_text(self, wanted: Sequence[Event]) -> None:
+        now = datetime.now(self._zone).strftime("%Y-%m-%d %H:%M:%S")
+        for event in wanted:
+            if not isinstance(event, events.Activity):
+                self._out.write(f"{now}  {printable(_origin(event))}  {describe(event)}\n")

@@ -17,7 +17,7 @@ from streamscene.history.database import History
 from streamscene.outputs.labels import FORMATS
 from streamscene.sinks.base import Batch, Sink
 from streamscene.timeline.periods import Period, periods
-from streamscene.timeline.spans import timeline_between
+from streamscene.timeline.spans import Timeline, timeline_between
 from streamscene.timeline.walltime import unix
 
 log = logging.getLogger("streamscene")
@@ -28,27 +28,35 @@ SETTLED_S = 300.0  # a period is rewritten for this long after its end, while la
 class LogSink(Sink):
     def __init__(self, settings: Logs, data_dir: str, streams: list[str], zone: tzinfo) -> None:
         super().__init__()
-        self._settings, self._data_dir, self._streams, self._zone = settings, data_dir, streams, zone
-        self._earliest = self._latest = time.time()  # of what has changed since the last writing
+        self._settings = settings
+        self._data_dir = data_dir
+        self._streams = streams
+        self._zone = zone
+        # The stretch of time in which something has changed since the last writing.
+        self._changed_from_unix = self._changed_until_unix = time.time()
 
     def take(self, batch: Batch) -> None:
         for event in batch:
             if isinstance(event, Scene | Effect):
-                self._earliest = min(self._earliest, unix(event.start_time))
-                self._latest = max(self._latest, unix(event.end_time))
+                self._changed_from_unix = min(self._changed_from_unix, unix(event.start_time))
+                self._changed_until_unix = max(self._changed_until_unix, unix(event.end_time))
 
     async def run(self) -> None:
-        failing = last = False
-        while not last:
-            last = await self.pause(WRITE_EVERY_S)
-            since, self._earliest = self._earliest, time.time() - SETTLED_S
+        failing = False
+        finished = False
+        while not finished:
+            finished = await self.pause(WRITE_EVERY_S)
+            since_unix = self._changed_from_unix
+            until_unix = max(self._changed_until_unix, time.time())
+            self._changed_from_unix = time.time() - SETTLED_S
             try:
-                await asyncio.to_thread(self._write, since, max(self._latest, time.time()))
+                await asyncio.to_thread(self._write, since_unix, until_unix)
                 failing = False
             except (OSError, sqlite3.Error, StreamsceneError) as error:
                 if not failing:
                     log.warning("%s: cannot write the logs: %s; trying again", self._settings.folder, error)
-                failing, self._earliest = True, min(since, self._earliest)
+                failing = True
+                self._changed_from_unix = min(since_unix, self._changed_from_unix)  # it is still to be written
 
     def _write(self, since_unix: float, until_unix: float) -> None:
         with closing(History(self._data_dir)) as history:
@@ -56,9 +64,16 @@ class LogSink(Sink):
                 self._write_period(history, period)
 
     def _write_period(self, history: History, period: Period) -> None:
-        for stream, spans in groupby(history.spans(period.start, period.end, self._streams), lambda span: span.stream):
+        all_spans = history.spans(period.start, period.end, self._streams)
+        for stream, spans in groupby(all_spans, key=lambda span: span.stream):
             timeline = timeline_between(stream, spans, period.start, period.end)
-            for name in self._settings.formats if timeline.spans else ():
-                path = Path(self._settings.folder, slug(stream), period.name.replace(":", "") + FORMATS[name].suffix)
-                with replacing(path) as part, part.open("w", encoding="utf-8", newline="") as file:
-                    file.writelines(FORMATS[name].lines([timeline], self._zone))
+            if timeline.spans:
+                self._write_files(timeline, period)
+
+    def _write_files(self, timeline: Timeline, period: Period) -> None:
+        stem = period.name.replace(":", "")  # Windows allows no colon in a name
+        for name in self._settings.formats:
+            label_format = FORMATS[name]
+            path = Path(self._settings.folder, slug(timeline.stream), stem + label_format.suffix)
+            with replacing(path) as part, part.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(label_format.lines([timeline], self._zone))

@@ -2,9 +2,13 @@
 
 import asyncio
 import socket
-from collections import defaultdict
-from collections.abc import Sequence
-from contextlib import closing, suppress
+import threading
+from collections.abc import Iterator, Sequence
+from socketserver import ThreadingTCPServer
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, MetricsHandler, disable_created_metrics
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
 
 from streamscene import events
 from streamscene.config import Metrics
@@ -12,83 +16,104 @@ from streamscene.errors import StreamsceneError
 from streamscene.features import HOP_S
 from streamscene.sinks.base import Batch, Sink
 
-_HELP = {
-    "online": "1 while samples arrive",
-    "level_dbfs": "The level of the last window",
-    "effect_on": "1 while an effect sounds",
-    "dead_air": "1 during dead air",
-    "audio_seconds_total": "Audio that was analysed",
-    "lost_seconds_total": "Audio that was lost",
-    "effects_total": "Effects that have started",
-    "scenes_total": "Scenes that have ended",
-    "dropped_messages_total": "Messages that a sink gave up on",
-}
+CLIENT_TIMEOUT_S = 5  # a silent client holds its thread no longer than this
+_STOP_POLL_S = 0.25  # how long the server may take to notice the end
 
 
-def _labels(**values: str) -> str:
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n"})
-    return ",".join(f'{name}="{value.translate(escapes)}"' for name, value in values.items())
+def _listening_socket(settings: Metrics) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        return socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise StreamsceneError(f"cannot serve metrics: {error.strerror}; give another port or host") from None
+
+
+class _Server(ThreadingTCPServer):
+    """Unlike `start_http_server`, it gives up on silent clients, and prints nothing over the dashboard."""
+
+    daemon_threads = True
+
+    def __init__(self, listening: socket.socket, own_registry: CollectorRegistry) -> None:
+        class Handler(MetricsHandler):
+            registry = own_registry
+            timeout = CLIENT_TIMEOUT_S
+
+        super().__init__(listening.getsockname(), Handler, bind_and_activate=False)
+        self.socket.close()
+        self.socket = listening
+
+    def handle_error(self, request: object, client_address: object) -> None:
+        """A client that hangs up is no news."""
+
+
+class _DroppedMessages(Collector):
+    """Each sink keeps its own count, which is read when the page is asked for."""
+
+    def __init__(self, sinks: Sequence[Sink]) -> None:
+        self._sinks = sinks
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        dropped = CounterMetricFamily(
+            "streamscene_dropped_messages_total", "Messages that a sink gave up on", labels=["sink"]
+        )
+        for sink in self._sinks:
+            dropped.add_metric([type(sink).__name__], sink.dropped)
+        yield dropped
 
 
 class MetricsSink(Sink):
     needs_windows = True
 
     def __init__(self, settings: Metrics, streams: Sequence[str], sinks: Sequence[Sink]) -> None:
+        """`sinks` are those whose dropped messages are to be reported."""
         super().__init__()
-        try:
-            family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-            self._socket = socket.create_server((settings.host, settings.port), family=family)
-        except OSError as error:
-            raise StreamsceneError(f"cannot serve metrics: {error.strerror}; give another port or host") from None
-        self._sinks, self._streams = sinks, {stream: _labels(stream=stream) for stream in streams}
-        self._values: dict[str, dict[str, float]] = {name: defaultdict(float) for name in _HELP}
-        for name in ("online", "dead_air", "audio_seconds_total", "lost_seconds_total", "scenes_total"):
-            self._values[name].update(dict.fromkeys(self._streams.values(), 0))
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        registry = CollectorRegistry()
+
+        def gauge(name: str, meaning: str, *more_labels: str) -> Gauge:
+            return Gauge(name, meaning, ["stream", *more_labels], namespace="streamscene", registry=registry)
+
+        def counter(name: str, meaning: str, *more_labels: str) -> Counter:
+            return Counter(name, meaning, ["stream", *more_labels], namespace="streamscene", registry=registry)
+
+        self._online = gauge("online", "1 while samples arrive")
+        self._level_dbfs = gauge("level_dbfs", "The level of the last window")
+        self._effect_on = gauge("effect_on", "1 while an effect sounds", "effect")
+        self._dead_air = gauge("dead_air", "1 during dead air")
+        self._audio_s = counter("audio_seconds_total", "Audio that was analysed")
+        self._lost_s = counter("lost_seconds_total", "Audio that was lost")
+        self._effects = counter("effects_total", "Effects that have started", "effect")
+        self._scenes = counter("scenes_total", "Scenes that have ended")
+        registry.register(_DroppedMessages(sinks))
+        for metric in (self._online, self._dead_air, self._audio_s, self._lost_s, self._scenes):
+            for stream in streams:
+                metric.labels(stream)  # so that it reads 0 from the start
+        self._server = _Server(_listening_socket(settings), registry)
 
     def take(self, batch: Batch) -> None:
-        values = self._values
         for event in batch:
-            stream = self._streams.get(getattr(event, "stream", ""), "")
             match event:
                 case events.Window():
-                    values["level_dbfs"][stream] = event.level_db
-                    values["audio_seconds_total"][stream] += HOP_S
-                case events.EffectStart() | events.Effect():
-                    labels, on = _labels(stream=event.stream, effect=event.effect), event.type == "effect_start"
-                    values["effect_on"][labels] = on
-                    values["effects_total"][labels] += on
-                case events.Scene():
-                    values["scenes_total"][stream] += bool(event.effects)
-                case events.Gap():
-                    values["lost_seconds_total"][stream] += event.end_s - event.start_s
+                    self._level_dbfs.labels(event.stream).set(event.level_db)
+                    self._audio_s.labels(event.stream).inc(HOP_S)
+                case events.EffectStart():
+                    self._effect_on.labels(event.stream, event.effect).set(1)
+                    self._effects.labels(event.stream, event.effect).inc()
+                case events.Effect():
+                    self._effect_on.labels(event.stream, event.effect).set(0)
+                case events.Scene() if event.effects:  # one without any was not heard
+                    self._scenes.labels(event.stream).inc()
+                case events.Gap() if event.end_s > event.start_s:
+                    self._lost_s.labels(event.stream).inc(event.end_s - event.start_s)
                 case events.Status():
-                    values["online"][stream] = event.online
+                    self._online.labels(event.stream).set(event.online)
                 case events.DeadAir():
-                    values["dead_air"][stream] = event.on
-
-    def _page(self) -> bytes:
-        for sink in self._sinks:
-            self._values["dropped_messages_total"][_labels(sink=type(sink).__name__)] = sink.dropped
-        lines = []
-        for name, text in _HELP.items():
-            kind = "counter" if name.endswith("_total") else "gauge"
-            lines += [f"# HELP streamscene_{name} {text}", f"# TYPE streamscene_{name} {kind}"]
-            lines += [f"streamscene_{name}{{{labels}}} {value:.12g}" for labels, value in self._values[name].items()]
-        return "\n".join([*lines, ""]).encode()
-
-    async def _answer(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with closing(writer), suppress(OSError, EOFError, asyncio.LimitOverrunError):
-            async with asyncio.timeout(5):
-                found = (await reader.readuntil(b"\r\n\r\n")).startswith(
-                    (b"GET /metrics ", b"GET /metrics?", b"GET / ")
-                )
-                status, body = (b"200 OK", self._page()) if found else (b"404 Not Found", b"see /metrics\n")
-                writer.write(
-                    b"HTTP/1.1 %s\r\nContent-Type: text/plain; version=0.0.4; charset=utf-8\r\n"
-                    b"Content-Length: %d\r\nConnection: close\r\n\r\n%s" % (status, len(body), body)
-                )
-                await writer.drain()
+                    self._dead_air.labels(event.stream).set(event.on)
 
     async def run(self) -> None:
-        with closing(await asyncio.start_server(self._answer, sock=self._socket)):
-            await self.finished.wait()
+        with self._server as server:
+            threading.Thread(target=server.serve_forever, args=[_STOP_POLL_S], name="metrics", daemon=True).start()
+            try:
+                await self.finished.wait()
+            finally:
+                await asyncio.to_thread(server.shutdown)

@@ -6,7 +6,7 @@ from collections import deque
 
 from streamscene.config import Webhook
 from streamscene.errors import InputError, unknown
-from streamscene.events import TYPES, Event, to_json
+from streamscene.events import TYPES, Effect, EffectStart, Event, Window, to_json
 from streamscene.net.address import parse_address
 from streamscene.net.backoff import Backoff
 from streamscene.net.http import RejectedError, Web, tls_context
@@ -15,53 +15,70 @@ from streamscene.timed import Sound
 
 log = logging.getLogger("streamscene")
 MAX_QUEUED = 1_000  # when the queue is full, the oldest event is dropped and counted
+SCHEMES = ("http", "https")
 
 
 class WebhookSink(Sink):
     def __init__(self, settings: Webhook) -> None:
         super().__init__()
-        self._settings, self.needs_windows = settings, "window" in settings.events
+        self.needs_windows = "window" in settings.events
+        self._settings = settings
         self._address = parse_address(settings.url, settings.username, settings.password_env)
-        if self._address.scheme not in ("http", "https"):
-            raise unknown("webhook scheme", self._address.scheme, ["http", "https"])
-        for name in set(settings.events) - set(TYPES):
-            raise unknown("event type", name, TYPES)
+        if self._address.scheme not in SCHEMES:
+            raise unknown("webhook scheme", self._address.scheme, SCHEMES)
+        for name in settings.events:
+            if name not in TYPES:
+                raise unknown("event type", name, TYPES)
         if settings.ca_file:
-            tls_context(settings.ca_file)
+            tls_context(settings.ca_file)  # refuses a bad file now, and not at the first event
         self._web = Web(self._address, settings.ca_file, redirects=False)  # a redirected POST loses its body
-        self._queue: deque[Event] = deque(maxlen=MAX_QUEUED)
+        self._queue: deque[Event] = deque()
+        self._problem = ""  # why the last post failed, so that each reason is told only once
 
     def take(self, batch: Batch) -> None:
-        wanted = self._settings.effects
         for event in batch:
-            if isinstance(event, Sound) or event.type not in self._settings.events:
+            if isinstance(event, Sound) or not self._is_wanted(event):
                 continue
-            if not wanted or getattr(event, "effect", wanted[0]) in wanted:
-                self.dropped += len(self._queue) == MAX_QUEUED
-                self._queue.append(event)
-                self.wake.set()
+            if len(self._queue) >= MAX_QUEUED:
+                self._queue.popleft()
+                self.dropped += 1
+            self._queue.append(event)
+            self.wake.set()
+
+    def _is_wanted(self, event: Event) -> bool:
+        if event.type not in self._settings.events:
+            return False
+        if self._settings.effects and isinstance(event, Window | EffectStart | Effect):
+            return event.effect in self._settings.effects
+        return True
 
     async def run(self) -> None:
-        backoff, problem = Backoff(), ""
-        while self._queue or not self.finished.is_set():
-            if not self._queue:
-                await self.more()
-                continue
+        backoff = Backoff()
+        while await self.wait_for_items(self._queue):
             event = self._queue[0]
             try:
                 await asyncio.to_thread(self._post, event)
-                backoff.reset()
-                problem = ""
-            except InputError as error:
-                if problem != (problem := str(error)):
-                    log.warning("webhook %s: %s", self._address, problem)
-                if not isinstance(error, RejectedError):
-                    if await self.pause(backoff.next_wait_s()):
-                        return
-                    continue
+            except RejectedError as error:  # it would be rejected again
+                self._warn(error)
                 self.dropped += 1
-            if self._queue and self._queue[0] is event:
-                self._queue.popleft()
+                self._forget(event)
+            except InputError as error:
+                self._warn(error)
+                if await self.pause(backoff.next_wait_s()):
+                    return
+            else:
+                backoff.reset()
+                self._problem = ""
+                self._forget(event)
 
     def _post(self, event: Event) -> None:
         self._web.open(self._address.url(), {"Content-Type": "application/json"}, to_json(event)).close()
+
+    def _forget(self, event: Event) -> None:
+        if self._queue and self._queue[0] is event:  # a full queue may have dropped it while it was being posted
+            self._queue.popleft()
+
+    def _warn(self, error: InputError) -> None:
+        if str(error) != self._problem:
+            self._problem = str(error)
+            log.warning("webhook %s: %s", self._address, self._problem)

@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
@@ -32,7 +33,7 @@ def test_json_lines_keep_the_contract(tape):
 
 @pytest.mark.parametrize("name", ["a.mp3", "a.flac", "a.opus", "a.m4a", "rec:1.ogg", "video.mp4"])
 def test_any_format_gives_the_same_scenes(tape, tmp_path, name):
-    picture = ["-f", "lavfi", "-i", "color=s=16x16:r=1:d=60"] * name.startswith("video")
+    picture = ["-f", "lavfi", "-i", "color=s=16x16:r=1:d=60"] if name.startswith("video") else []
     ffmpeg(*picture, "-i", tape, "-ac", 2, "-ar", 48000, f"file:{tmp_path / name}")
     assert [s["end_s"] for s in of(jsonl("analyze", tmp_path / name), "scene")] == pytest.approx([20, 40, 60], abs=2)
 
@@ -45,8 +46,9 @@ def test_each_bad_file_gets_one_line_and_the_rest_are_done(tape):
     ffmpeg("-f", "lavfi", "-i", "color=s=16x16:d=1", folder / "4.mp4")
     wav(folder / "5.wav", programme("Q")[:0])
     done = cli("analyze", folder, folder / "6.wav", "--format", "jsonl", "--jobs", 1, status=1)
-    causes = ["empty", "not audio", "truncated", "no audio track", "5.wav", "no such file"]
-    assert all(cause in line for cause, line in zip(causes, done.stderr.splitlines(), strict=True))
+    causes = ["empty", "not audio", "truncated", "no audio track", "holds no samples", "no such file"]
+    for n, (cause, line) in enumerate(zip(causes, done.stderr.splitlines(), strict=True), start=1):
+        assert re.search(rf"/{n}\.\w+: .*{cause}", line)
     scenes = of(list(map(json.loads, done.stdout.splitlines())), "scene")
     assert [os.path.basename(scene["stream"]) for scene in scenes] == ["3.wav"] + ["tape.wav"] * 3
 
@@ -91,8 +93,8 @@ def test_stored_categories_label_new_files(archive, tape, tmp_path):
 def test_no_input_and_no_label_file_of_the_users_is_overwritten(archive, tape):
     before = tape.read_bytes()
     os.link(tape, tape.with_name("same.csv"))
-    assert "input" in refused("analyze", tape, "-o", tape)
-    assert "input" in refused("analyze", tape, "-o", tape.with_name("same.csv"))
+    assert "that is an input" in refused("analyze", tape, "-o", tape)
+    assert "that is an input" in refused("analyze", tape, "-o", tape.with_name("same.csv"))
     tape.with_suffix(".txt").write_text("mine")
     cli("analyze", tape, "--format", "audacity", "-o", tape.parent)
     assert (tape.read_bytes(), tape.with_suffix(".txt").read_text()) == (before, "mine")
@@ -108,7 +110,9 @@ def test_a_folder_of_outputs_mirrors_the_inputs(archive, tmp_path):
 
 def test_a_reader_that_leaves_causes_no_noise(tape):
     command = f"{' '.join(COMMAND)} analyze {tape} --format jsonl --windows | head -1"
-    assert subprocess.run(command, shell=True, capture_output=True, cwd=ROOT).stderr == b""
+    done = subprocess.run(command, shell=True, capture_output=True, cwd=ROOT)
+    assert json.loads(done.stdout)["type"] == "window"
+    assert done.stderr == b""
 
 
 def test_a_terminal_gets_a_progress_bar(archive, stack):

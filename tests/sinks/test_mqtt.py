@@ -5,6 +5,7 @@ import json
 import os
 import re
 import signal
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +22,15 @@ ROOT = "streamscene/stdin"
 def shows(client, **states):
     wanted = {f"{ROOT}/{leaf.replace('__', '/')}": state for leaf, state in states.items()}
     until(lambda: wanted.items() <= client.state.items(), lambda: {topic: client.state.get(topic) for topic in wanted})
+
+
+def payload_pattern(entity):
+    """What Home Assistant accepts as the entity's state."""
+    if entity["platform"] == "binary_sensor":
+        return "ON|OFF"
+    if "state_class" in entity:
+        return r"-?\d+"
+    return ".{1,255}"
 
 
 def test_sensors_clear_after_quiet_and_when_the_stream_is_cut(stack):
@@ -48,7 +58,7 @@ def test_state_and_discovery_return_with_the_broker_and_with_home_assistant(stac
         (discovery,) = [topic for topic in client.state if topic.startswith("homeassistant/")]
         client.state.clear()
         client.publish("homeassistant/status", "online")
-        until(lambda: discovery in client.state)  # noqa: B023
+        until(partial(client.state.get, discovery))
         shows(client, process="online", effect__dog="OFF")
         broker.kill()
 
@@ -101,10 +111,7 @@ def test_discovery_fits_the_payloads_across_a_restart_over_tls_and_leaks_nothing
     assert len({entity["unique_id"] for entity in [*entities, *camera["components"].values()]}) == 2 * len(entities)
     for entity in entities:
         payloads = {payload for topic, payload in client.seen if topic == entity["state_topic"]}
-        kind = (
-            "ON|OFF" if entity["platform"] == "binary_sensor" else r"-?\d+" if "state_class" in entity else ".{1,255}"
-        )
-        assert payloads and all(re.fullmatch(kind, payload) for payload in payloads)
+        assert payloads and all(re.fullmatch(payload_pattern(entity), payload) for payload in payloads)
 
 
 def test_a_wrong_password_and_an_unknown_certificate_are_named(stack, tmp_path):
@@ -115,7 +122,7 @@ def test_a_wrong_password_and_an_unknown_certificate_are_named(stack, tmp_path):
     wrong = piped(stack, "--config", tmp_path / "c.toml")
     unknown = piped(stack, "--mqtt", f"mqtts://me:{PASSWORD}@localhost:{broker.port}")
     until(
-        lambda: "password was refused" in wrong.text and "certificate" in unknown.text,
+        lambda: "password was refused" in wrong.text and "certificate is not trusted" in unknown.text,
         lambda: wrong.text + unknown.text,
     )
     assert MARKER not in wrong.text + unknown.text

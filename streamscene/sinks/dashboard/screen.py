@@ -1,74 +1,88 @@
-"""The terminal dashboard. Only lines that have changed are drawn again."""
+"""The dashboard on a terminal. Only lines that have changed are drawn again."""
 
 import logging
 import sys
 from datetime import tzinfo
 
-from rich.console import Console
+from rich.console import Console, ConsoleDimensions
 from rich.control import Control
 from rich.segment import Segment, Segments
 from rich.style import Style
 
 from streamscene.sinks.base import Batch, Sink
-from streamscene.sinks.dashboard.layout import Line, draw
+from streamscene.sinks.dashboard.layout import draw
 from streamscene.sinks.dashboard.state import DashboardState
+from streamscene.sinks.dashboard.text import Line, padded
 from streamscene.timed import Sound
 
 REFRESH_S = 1.0
-SMALLEST = (80, 24)  # a smaller terminal shows the top left of this
+SMALLEST = ConsoleDimensions(width=80, height=24)  # a smaller terminal shows the top left of this
+_PROMPT_LINES = 2  # left free under the last picture
+_TALLEST_LAST_PICTURE = 30
 
 
 def _segments(line: Line, width: int) -> list[Segment]:
-    return Segment.adjust_line_length([Segment(text, Style.parse(style or "none")) for text, style in line], width)
+    segments = [Segment(piece.text, Style.parse(piece.style or "none")) for piece in line]
+    return Segment.adjust_line_length(segments, width)
 
 
-class _Warnings(logging.Handler):
-    def __init__(self, board: DashboardState) -> None:
+class _WarningsAsNotes(logging.Handler):
+    """Puts warnings among the events: on standard error they would tear the picture."""
+
+    def __init__(self, state: DashboardState) -> None:
         super().__init__()
-        self._board = board
+        self._state = state
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._board.note("warning:", record.getMessage(), True)
+        self._state.note("warning:", record.getMessage(), alarming=True)
 
 
 class Dashboard(Sink):
     needs_windows = True
 
-    def __init__(self, board: DashboardState, zone: tzinfo) -> None:
+    def __init__(self, state: DashboardState, zone: tzinfo) -> None:
         super().__init__()
-        self._board, self._zone, self._console = board, zone, Console(file=sys.stdout)
-        self._size = (0, 0)
-        self._shown: list[Line] = []
+        self._state = state
+        self._zone = zone
+        self._console = Console(file=sys.stdout)
+        self._shown_size: ConsoleDimensions | None = None
+        self._shown_lines: list[Line] = []
 
     def take(self, batch: Batch) -> None:
         for event in batch:
             if not isinstance(event, Sound):
-                self._board.take(event)
+                self._state.take(event)
 
     async def run(self) -> None:
         log = logging.getLogger("streamscene")
-        handlers, log.handlers = log.handlers, [_Warnings(self._board)]
+        usual_handlers = log.handlers
+        log.handlers = [_WarningsAsNotes(self._state)]
         try:
             with self._console.screen():
-                self.refresh()
+                self._refresh()
                 while not await self.pause(REFRESH_S):
-                    self.refresh()
+                    self._refresh()
         finally:
-            log.handlers = handlers
+            log.handlers = usual_handlers
 
     def sum_up(self) -> None:
         """Leave the last picture on the terminal."""
-        width, height = self._console.size
-        for line in draw(self._board, max(width, SMALLEST[0]), max(min(height - 2, 30), SMALLEST[1] - 2), self._zone):
-            self._console.print(Segments([*_segments(line, width), Segment.line()]), end="", crop=False)
+        size = self._console.size
+        height = min(max(size.height, SMALLEST.height) - _PROMPT_LINES, _TALLEST_LAST_PICTURE)
+        for line in draw(self._state, max(size.width, SMALLEST.width), height, self._zone):
+            self._print([*_segments(line, size.width), Segment.line()])
 
-    def refresh(self) -> None:
-        width, height = size = self._console.size
-        lines = draw(self._board, max(width, SMALLEST[0]), max(height, SMALLEST[1]), self._zone)
-        lines = (lines + [[]] * height)[:height]
+    def _refresh(self) -> None:
+        size = self._console.size
+        lines = draw(self._state, max(size.width, SMALLEST.width), max(size.height, SMALLEST.height), self._zone)
+        lines = padded(lines, size.height)[: size.height]
         segments = []
         for row, line in enumerate(lines):
-            if size != self._size or line != self._shown[row]:
-                segments += [Control.move_to(0, row).segment, *_segments(line, width)]
-        self._size, self._shown = size, lines
+            if size != self._shown_size or line != self._shown_lines[row]:
+                segments += [Control.move_to(0, row).segment, *_segments(line, size.width)]
+        self._shown_size = size
+        self._shown_lines = lines
+        self._print(segments)
+
+    def _print(self, segments: list[Segment]) -> None:
         self._console.print(Segments(segments), end="", crop=False)

@@ -3,84 +3,137 @@
 import time
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from streamscene import events
 from streamscene.events import Event
 from streamscene.sinks.console import describe
 
-SECONDS = 400  # of timeline, one to a column: more than any terminal shows
-_TRACE = 0.1  # a lower score leaves no mark
+# Each of these three is more than any terminal shows. Beyond it, the oldest is forgotten.
+MAX_SECONDS = 400  # of timeline, one to a column
+MAX_SCENES = 100
+MAX_NOTES = 60
+_LEAST_MARKED_SCORE = 0.1  # a lower one leaves no mark in the timeline
+_SILENCE_DB = -120.0
 
 
-@dataclass
-class Watched:
-    name: str
-    thresholds: Mapping[str, float]  # infinite for an effect that is off
-    online: bool = False
-    reason: str = "connecting"
-    now_s: float = 0.0
-    level_db: float = -120.0
-    scores: Mapping[str, float] = field(default_factory=dict)
-    sounding: set[str] = field(default_factory=set)
-    marks: dict[int, dict[str, float]] = field(default_factory=dict)  # second: its effects' highest scores
-    scenes: deque[tuple[float, int | None]] = field(
-        default_factory=lambda: deque([(0.0, None)], 100)
-    )  # start, category
-    dead_air: bool = False
-    title: str = ""
+class SceneStart(NamedTuple):
+    start_s: float
+    category: int | None
+
+
+class CategoryKey(NamedTuple):
+    catalogue: str
+    category: int | None
+
+
+class Note(NamedTuple):
+    """A line in the list of events."""
+
+    at_unix: float
+    stream: str
+    text: str
+    alarming: bool
+
+
+class StreamState:
+    def __init__(self, name: str, catalogue: str, thresholds: Mapping[str, float]) -> None:
+        self.name = name
+        self.catalogue = catalogue  # the name of its set of categories
+        self.thresholds = thresholds  # infinite for an effect that is off
+        self.online = False
+        self.reason = "connecting"
+        self.dead_air = False
+        self.title = ""
+        self.now_s = 0.0
+        self.level_db = _SILENCE_DB
+        self.scores: Mapping[str, float] = {}
+        self.sounding: set[str] = set()
+        self.marks: dict[int, dict[str, float]] = {}  # for each second, its effects' highest scores
+        self.scenes = deque([SceneStart(0.0, None)], maxlen=MAX_SCENES)
+
+    @property
+    def running_scene(self) -> SceneStart:
+        return self.scenes[-1]
+
+    @property
+    def context(self) -> CategoryKey:
+        return CategoryKey(self.catalogue, self.running_scene.category)
 
     def take(self, event: events.StreamEvent) -> None:
         match event:
             case events.Window():
-                self.now_s, self.level_db, self.scores = event.start_s, event.level_db, event.scores
-                marks = self.marks.setdefault(int(event.start_s), {})
-                marks.update({e: v for e, v in event.scores.items() if v >= _TRACE and v > marks.get(e, 0)})
-                if len(self.marks) > SECONDS:
-                    del self.marks[next(iter(self.marks))]
+                self._take_window(event)
             case events.EffectStart():
                 self.sounding.add(event.effect)
             case events.Effect():
                 self.sounding.discard(event.effect)
             case events.Context():
-                self.scenes[-1] = (event.start_s, event.category)
+                self.scenes[-1] = SceneStart(event.start_s, event.category)
             case events.Scene():
-                running = self.scenes.pop()[1]
-                self.scenes += [(event.start_s, event.category), (event.end_s, running if event.effects else None)]
+                self._end_scene(event)
             case events.Status():
-                self.online, self.reason = event.online, event.reason
+                self.online = event.online
+                self.reason = event.reason
                 self.scores = dict.fromkeys(self.scores, 0.0)
             case events.DeadAir():
                 self.dead_air = event.on
             case events.Title():
                 self.title = event.title
 
+    def _take_window(self, window: events.Window) -> None:
+        self.now_s = window.start_s
+        self.level_db = window.level_db
+        self.scores = window.scores
+        marks = self.marks.setdefault(int(window.start_s), {})
+        for effect, score in window.scores.items():
+            if score >= _LEAST_MARKED_SCORE and score > marks.get(effect, 0):
+                marks[effect] = score
+        if len(self.marks) > MAX_SECONDS:
+            oldest = next(iter(self.marks))
+            del self.marks[oldest]
+
+    def _end_scene(self, scene: events.Scene) -> None:
+        """A boundary is found late, so the context so far belongs to the next scene, unless nothing was heard."""
+        running = self.scenes.pop()
+        self.scenes.append(SceneStart(scene.start_s, scene.category))
+        self.scenes.append(SceneStart(scene.end_s, running.category if scene.effects else None))
+
+
+def _is_alarming(event: events.StreamEvent) -> bool:
+    match event:
+        case events.Gap() | events.DeadAir() | events.Status(online=False) | events.Scene(unusual=True):
+            return True
+    return False
+
 
 class DashboardState:
     def __init__(self, thresholds: Mapping[str, Mapping[str, float]], catalogues: Mapping[str, str]) -> None:
         """Both are by stream: its effects' thresholds, and the name of its set of categories."""
-        self.streams = {name: Watched(name, own) for name, own in thresholds.items()}
-        self.catalogues = catalogues
-        self.recent: deque[tuple[float, str, str, bool]] = deque(maxlen=60)  # time, stream, text, whether alarming
-        self.categories: dict[tuple[str, int | None], str] = {}
-        self.groups: dict[str, tuple[tuple[str, ...], ...]] = {}
+        self.streams = {name: StreamState(name, catalogues[name], own) for name, own in thresholds.items()}
+        self.notes: deque[Note] = deque(maxlen=MAX_NOTES)
+        self.category_names: dict[CategoryKey, str] = {}
+        self.effect_groups: dict[str, tuple[tuple[str, ...], ...]] = {}  # by catalogue
 
     def take(self, event: Event) -> None:
         if isinstance(event, events.EffectGroups):
-            self.groups[event.catalogue] = event.groups
+            self.effect_groups[event.catalogue] = event.groups
         elif isinstance(event, events.Category):
-            self.categories[event.catalogue, event.category] = event.category_name
-            if event.change in ("merged", "dissolved"):
-                del self.categories[event.catalogue, event.category]
+            self._take_category(event)
         else:
             self.streams[event.stream].take(event)
             if not isinstance(event, events.Window | events.Activity | events.Effect):
-                alarming = isinstance(event, events.Gap | events.DeadAir) or not getattr(event, "online", True)
-                self.note(event.stream, describe(event), alarming or getattr(event, "unusual", False))
+                self.note(event.stream, describe(event), alarming=_is_alarming(event))
 
-    def note(self, stream: str, text: str, alarming: bool) -> None:
-        self.recent.append((time.time(), stream, text, alarming))
+    def _take_category(self, event: events.Category) -> None:
+        key = CategoryKey(event.catalogue, event.category)
+        if event.change in ("merged", "dissolved"):
+            self.category_names.pop(key, None)
+        else:
+            self.category_names[key] = event.category_name
 
-    def context(self, stream: Watched) -> tuple[int | None, str]:
-        category = stream.scenes[-1][1]
-        return category, self.categories.get((self.catalogues[stream.name], category), "listening")
+    def note(self, stream: str, text: str, *, alarming: bool) -> None:
+        self.notes.append(Note(time.time(), stream, text, alarming))
+
+    def context_name(self, stream: StreamState) -> str:
+        return self.category_names.get(stream.context, "listening")

@@ -6,6 +6,7 @@ import socket
 import uuid
 from collections import deque
 from collections.abc import Mapping, Sequence
+from enum import Enum, auto
 
 import aiomqtt
 
@@ -15,7 +16,7 @@ from streamscene.net import http
 from streamscene.net.address import parse_address
 from streamscene.net.backoff import Backoff
 from streamscene.sinks.base import Batch, Sink
-from streamscene.sinks.mqtt.topics import Message, Topics
+from streamscene.sinks.mqtt.topics import OFFLINE, ONLINE, Message, Topics
 from streamscene.timed import Sound
 
 log = logging.getLogger("streamscene")
@@ -23,38 +24,59 @@ MAX_QUEUED = 10_000  # when the queue is full, the oldest message is dropped and
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 _KEEPALIVE_S = 8  # a broker gives up after one and a half times this, and then sends the will
 _LONGEST_WAIT_S = 5.0
-_REFUSED_LOGIN = (4, 5, 134, 135)
+_MAX_INCOMING = 10  # only Home Assistant's announcements come in; any more than this are dropped
+_REFUSED_LOGIN = (4, 5, 134, 135)  # "bad user name or password" and "not authorised", in MQTT 3 and in MQTT 5
+_AT_MOST_ONCE = 0  # the QoS of state, which is sent whole after each break anyway
+_AT_LEAST_ONCE = 1
+
+
+class _Link(Enum):
+    """DOWN -> STALE -> CURRENT. A lost connection leads to DOWN, and lost state from CURRENT back to STALE."""
+
+    DOWN = auto()  # events are queued, but no state: it would be out of date by the time it was sent
+    STALE = auto()  # connected, but the broker or Home Assistant may lack some of the state
+    CURRENT = auto()  # all state has been sent, or is in the queue
 
 
 class MqttSink(Sink):
     needs_windows = True
 
     def __init__(self, settings: Mqtt, effects: Mapping[str, Sequence[str]]) -> None:
+        """`effects` holds, for each stream, those that it can report."""
         super().__init__()
         url = settings.url if "://" in settings.url else f"mqtt://{settings.url}"
         self._address = parse_address(url, settings.username, settings.password_env)
         if self._address.scheme not in PORTS:
             raise unknown("MQTT scheme", self._address.scheme, PORTS)
-        self._tls = http.tls_context(settings.ca_file) if self._address.scheme == "mqtts" or settings.ca_file else None
-        self._topics, self._birth = Topics(settings, effects), f"{settings.discovery_prefix}/status"
+        secure = self._address.scheme == "mqtts" or bool(settings.ca_file)
+        self._tls = http.tls_context(settings.ca_file) if secure else None
+        self._port = self._address.port or PORTS["mqtts" if secure else "mqtt"]
+        self._identifier = f"streamscene-{uuid.uuid4().hex[:11]}"  # 23 characters, the most that every broker takes
+        self._topics = Topics(settings, effects)
         self._queue: deque[Message] = deque()
-        self._connected = False
-        self._stale = True  # the broker may lack some of the state
-        self._identifier = f"streamscene-{uuid.uuid4().hex[:11]}"
+        self._link = _Link.DOWN
 
     def take(self, batch: Batch) -> None:
         for event in batch:
-            for message in () if isinstance(event, Sound) else self._topics.messages(event):
-                if self._connected or not message.retain:  # state that is out of date must not be replayed
+            if isinstance(event, Sound):
+                continue
+            for message in self._topics.messages(event):
+                if self._link is not _Link.DOWN or not message.retain:
                     self._queue.append(message)
-        while len(self._queue) > MAX_QUEUED:
-            self._stale |= self._queue.popleft().retain
-            self.dropped += 1
+        self._drop_overflow()
         if self._queue:
             self.wake.set()
 
+    def _drop_overflow(self) -> None:
+        while len(self._queue) > MAX_QUEUED:
+            message = self._queue.popleft()
+            self.dropped += 1
+            if message.retain and self._link is _Link.CURRENT:
+                self._link = _Link.STALE
+
     async def run(self) -> None:
-        backoff, problem = Backoff(_LONGEST_WAIT_S), ""
+        backoff = Backoff(_LONGEST_WAIT_S)
+        problem = ""  # why the broker is out of reach, so that each reason is told only once
         while True:
             try:
                 async with self._client() as client:
@@ -62,36 +84,51 @@ class MqttSink(Sink):
                         log.warning("MQTT broker %s is back; %d messages dropped so far", self._address, self.dropped)
                     backoff.reset()
                     problem = ""
-                    return await self._serve(client)
+                    await self._serve(client)
+                    return
             except aiomqtt.MqttError as error:
-                if problem != (problem := _reason(error)):
-                    log.warning("MQTT broker %s: %s; trying again", self._address, problem)
-            self._connected = False
+                reason = _reason(error)
+                if reason != problem:
+                    log.warning("MQTT broker %s: %s; trying again", self._address, reason)
+                problem = reason
+            self._link = _Link.DOWN
             if self.finished.is_set():
                 return
-            await self.pause(backoff.next_wait_s())
+            await self.pause(backoff.next_wait_s())  # the end cuts this short, for one last try
 
     def _client(self) -> aiomqtt.Client:
-        address, quiet = self._address, logging.Logger("mqtt", logging.CRITICAL)
         return aiomqtt.Client(
-            address.host, address.port or PORTS["mqtts" if self._tls else "mqtt"], username=address.username,
-            password=address.password, identifier=self._identifier, logger=quiet, tls_context=self._tls,
-            will=aiomqtt.Will(self._topics.process, "offline", qos=1, retain=True), keepalive=_KEEPALIVE_S,
-            timeout=http.TIMEOUT_S, max_queued_incoming_messages=10,
+            self._address.host,
+            self._port,
+            username=self._address.username,
+            password=self._address.password,
+            identifier=self._identifier,
+            logger=logging.Logger("mqtt", logging.CRITICAL),  # `run` tells of failures in its own words
+            tls_context=self._tls,
+            will=aiomqtt.Will(self._topics.process, OFFLINE, qos=_AT_LEAST_ONCE, retain=True),
+            keepalive=_KEEPALIVE_S,
+            timeout=http.TIMEOUT_S,
+            max_queued_incoming_messages=_MAX_INCOMING,
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
-        )  # fmt: skip
+        )
 
     async def _serve(self, client: aiomqtt.Client) -> None:
-        await client.subscribe(self._birth)
-        self._connected = self._stale = True
+        """Deliver until the end. Raises MqttError if the connection is lost."""
+        await client.subscribe(self._topics.home_assistant)
+        self._link = _Link.STALE
         watching = asyncio.create_task(self._watch(client), name="MQTT watch")
         watching.add_done_callback(lambda _: self.wake.set())
         try:
-            while self._stale or self._queue or not self.finished.is_set():
+            while self._link is _Link.STALE or self._queue or not self.finished.is_set():
                 if watching.done():
-                    watching.result()
-                await (self._send_state(client) if self._stale else self._send(client) if self._queue else self.more())
-            await client.publish(self._topics.process, "offline", qos=1, retain=True)  # a clean exit sends no will
+                    watching.result()  # raises what ended it
+                if self._link is _Link.STALE:
+                    await self._send_state(client)
+                elif self._queue:
+                    await self._send_next(client)
+                else:
+                    await self.woken()
+            await self._announce(client, OFFLINE)  # a clean exit sends no will
         finally:
             watching.cancel()
             await asyncio.gather(watching, return_exceptions=True)
@@ -99,27 +136,34 @@ class MqttSink(Sink):
     async def _watch(self, client: aiomqtt.Client) -> None:
         """Hear Home Assistant start. An idle client also learns only here that its broker has gone."""
         async for message in client.messages:
-            if message.payload == b"online" and not message.retain:
-                self._stale = True
+            if message.payload == ONLINE and not message.retain:
+                self._link = _Link.STALE
                 self.wake.set()
 
     async def _send_state(self, client: aiomqtt.Client) -> None:
-        self._stale, self._queue = False, deque(message for message in self._queue if not message.retain)
+        """Send every retained topic's present value, which takes the place of any in the queue."""
+        self._link = _Link.CURRENT  # first, since it may go stale again while this is being sent
+        self._queue = deque(message for message in self._queue if not message.retain)
         for topic, payload in list(self._topics.state.items()):
-            await client.publish(topic, payload, retain=True)
-        await client.publish(self._topics.process, "online", qos=1, retain=True)
+            await client.publish(topic, payload, qos=_AT_MOST_ONCE, retain=True)
+        await self._announce(client, ONLINE)
 
-    async def _send(self, client: aiomqtt.Client) -> None:
+    async def _send_next(self, client: aiomqtt.Client) -> None:
         message = self._queue.popleft()
+        qos = _AT_MOST_ONCE if message.retain else _AT_LEAST_ONCE
         try:
-            await client.publish(message.topic, message.payload, qos=0 if message.retain else 1, retain=message.retain)
+            await client.publish(message.topic, message.payload, qos=qos, retain=message.retain)
         except aiomqtt.MqttError:
             self._queue.appendleft(message)
             raise
+
+    async def _announce(self, client: aiomqtt.Client, availability: bytes) -> None:
+        await client.publish(self._topics.process, availability, qos=_AT_LEAST_ONCE, retain=True)
 
 
 def _reason(error: aiomqtt.MqttError) -> str:
     if isinstance(error, aiomqtt.MqttCodeError) and error.rc in _REFUSED_LOGIN:
         return http.WRONG_LOGIN
-    cause = error.__context__
-    return http.reason_for(cause) if isinstance(cause, OSError) else "the connection was lost"
+    if isinstance(error.__context__, OSError):
+        return http.reason_for(error.__context__)
+    return "the connection was lost"

@@ -108,6 +108,7 @@ def test_files_and_streams_survive_the_loss_of_a_node(stack, tmp_path):
         start(stack, *cluster.inside, program("ffmpeg"), "-re", "-stream_loop", -1, "-i", siren, "-f", "mpegts", url)
     listening = Listening(stack, *urls, "--ray", ADDRESS, prefix=cluster.inside, env=cluster.env)
     contexts = [listening.wait("context", stream=name) for name in ("127.0.0.1", "127.0.0.1-2")]
+    assert contexts[0]["category"] is not None
     assert contexts[0]["category"] == contexts[1]["category"]
     kill(doomed)
     gap = listening.wait("gap", reason="its machine was lost")

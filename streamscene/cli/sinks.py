@@ -1,0 +1,81 @@
+"""The sinks that the options and settings of `listen` ask for. Each one's module is loaded only if it is wanted."""
+
+import math
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Mapping
+from datetime import tzinfo
+
+from streamscene.config import Config, Stream
+from streamscene.effects.model import Model
+from streamscene.effects.thresholds import check_effects, thresholds_for
+from streamscene.live.history_writer import catalogue_name
+from streamscene.sinks.base import Sink
+from streamscene.sinks.console import ConsoleSink
+from streamscene.timeline.periods import zone_named
+
+_Thresholds = Mapping[str, float]  # by effect; infinite for one that is off
+
+
+def build_sinks(args: Namespace, config: Config, model: Model) -> list[Sink]:
+    zone = zone_named(config.timezone)
+    thresholds = {stream.name: _thresholds(model, stream) for stream in config.streams}
+    display = _display(args, config, thresholds, zone)
+    deliveries = _deliveries(config, model, thresholds, zone)
+    sinks = [display, *deliveries]
+    if config.metrics:
+        from streamscene.sinks.metrics import MetricsSink
+
+        sinks.append(MetricsSink(config.metrics, [stream.name for stream in config.streams], deliveries))
+    return sinks
+
+
+def _thresholds(model: Model, stream: Stream) -> _Thresholds:
+    return dict(zip(model.effects, thresholds_for(model, stream).tolist(), strict=True))
+
+
+def _effects_on(thresholds: _Thresholds) -> list[str]:
+    return [effect for effect, threshold in thresholds.items() if math.isfinite(threshold)]
+
+
+def _default_format() -> str:
+    if sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
+        return "dashboard"
+    return "lines"
+
+
+def _display(args: Namespace, config: Config, thresholds: Mapping[str, _Thresholds], zone: tzinfo) -> Sink:
+    """The sink that has standard output."""
+    output_format = args.format or _default_format()
+    if output_format != "dashboard":
+        return ConsoleSink(jsonl=output_format == "jsonl", windows=args.windows, zone=zone)
+    from streamscene.sinks.dashboard.screen import Dashboard
+    from streamscene.sinks.dashboard.state import DashboardState
+
+    catalogues = {stream.name: catalogue_name(stream) for stream in config.streams}
+    return Dashboard(DashboardState(thresholds, catalogues), zone)
+
+
+def _deliveries(config: Config, model: Model, thresholds: Mapping[str, _Thresholds], zone: tzinfo) -> list[Sink]:
+    """The sinks that deliver to a server or a disk."""
+    sinks: list[Sink] = []
+    if config.mqtt:
+        from streamscene.sinks.mqtt.connection import MqttSink
+
+        sinks.append(MqttSink(config.mqtt, {stream: _effects_on(own) for stream, own in thresholds.items()}))
+    if config.webhook:
+        from streamscene.sinks.webhook import WebhookSink
+
+        check_effects(model, config.webhook.effects)
+        sinks.append(WebhookSink(config.webhook))
+    if config.clips:
+        from streamscene.sinks.clips import ClipSink
+
+        check_effects(model, config.clips.effects)
+        sinks.append(ClipSink(config.clips))
+    if config.logs and config.data_dir:
+        from streamscene.sinks.logs import LogSink
+
+        sinks.append(LogSink(config.logs, config.data_dir, [stream.name for stream in config.streams], zone))
+    return sinks

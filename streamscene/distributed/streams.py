@@ -1,0 +1,145 @@
+"""Live streams, on Ray actors."""
+
+import math
+import threading
+import time
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import ray
+
+from streamscene.config import Config, Stream
+from streamscene.distributed.connection import connect
+from streamscene.distributed.takeover import StreamProgress
+from streamscene.effects.model import Model
+from streamscene.errors import StreamsceneError
+from streamscene.live.streams import LocalStreams, Output, Resume
+from streamscene.net.address import is_url
+from streamscene.sources.base import STALL_S
+from streamscene.sources.choose import source_for
+
+STREAMS_PER_WORKER = 25  # they share encoder calls, and one worker's memory
+_CORES_PER_WORKER = 0.1  # reserved with Ray: little, so that the nodes that are left can take a lost one's workers
+_AUDIO_WAIT_S = 0.25  # a worker waits this long for audio before it replies
+_REPLY_WAIT_S = 0.3  # a little longer, so that one poll usually finds every worker's reply
+_START_WAIT_S = 30.0  # for a new worker's first reply
+_STOP_WAIT_S = 1.0  # for any reply, once the streams are to stop
+
+
+class _Reply(NamedTuple):
+    events: list[Output]
+    done: bool
+    failures: dict[str, str]
+
+
+class _Worker:
+    """The actor: some of the streams, on some node."""
+
+    def __init__(self, model: Model, config: Config, streams: list[Stream], resume: dict[str, Resume]) -> None:
+        # Windows say how far each stream has got.
+        self._streams = LocalStreams(model, config, streams, windows=True, resume=resume)
+        self._streams.start()
+
+    def poll(self, stop: bool) -> _Reply:
+        if stop:
+            self._streams.stop()
+        events = self._streams.poll(_AUDIO_WAIT_S)
+        return _Reply(events, self._streams.done, self._streams.failures)
+
+
+@dataclass(eq=False)
+class _Share:
+    """The streams that one worker runs, and the reply that is awaited from it."""
+
+    streams: list[Stream]
+    worker: Any = None  # Ray's handle of the actor
+    reply: Any = None  # Ray's reference to a _Reply
+    deadline: float = 0.0  # by the monotonic clock; a worker that has not replied by then counts as lost
+
+
+def _check_source(stream: Stream) -> None:
+    if not is_url(stream.source):
+        raise StreamsceneError(f"{stream.name}: with --ray each source must be an address that every node can reach")
+    source_for(stream)  # refuses a bad address here, and not in a worker
+
+
+class RayStreams:
+    """`live.listen.Streams` on a cluster. A worker that dies or falls silent is replaced, and its streams go on."""
+
+    def __init__(self, address: str, model: Model, config: Config) -> None:
+        streams = list(config.streams)
+        for stream in streams:
+            _check_source(stream)
+        nodes = connect(address)
+        least_workers = math.ceil(len(streams) / STREAMS_PER_WORKER)
+        workers = min(len(streams), max(nodes, least_workers))
+        self.failures: dict[str, str] = {}
+        self._shares = [_Share(streams[n::workers]) for n in range(workers)]  # those that have not ended
+        self._shared_model = ray.put(model)
+        self._config = config
+        self._progress = {stream.name: StreamProgress(stream.name) for stream in streams}
+        self._stopping = threading.Event()
+
+    def start(self) -> None:
+        for share in self._shares:
+            self._start_worker(share)
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    @property
+    def done(self) -> bool:
+        return not self._shares
+
+    def poll(self) -> list[Output]:
+        replies = [share.reply for share in self._shares]
+        ready, _ = ray.wait(replies, num_returns=len(replies), timeout=_REPLY_WAIT_S)
+        stopping = self._stopping.is_set()
+        now = time.monotonic()
+        events: list[Output] = []
+        for share in list(self._shares):
+            if stopping:
+                share.deadline = min(share.deadline, now + _STOP_WAIT_S)
+            if share.reply not in ready and now < share.deadline:
+                continue
+            try:
+                reply = ray.get(share.reply, timeout=0)
+            except ray.exceptions.RayError:  # it has died, or missed its deadline
+                events += self._give_up_worker(share, stopping)
+            else:
+                events += self._take_reply(share, reply, stopping)
+        return events
+
+    def _start_worker(self, share: _Share) -> None:
+        resume = {}
+        for stream in share.streams:
+            reached = self._progress[stream.name].reached
+            if reached is not None:
+                resume[stream.name] = reached
+        actor: Any = ray.remote(num_cpus=_CORES_PER_WORKER, scheduling_strategy="SPREAD")(_Worker)
+        share.worker = actor.remote(self._shared_model, self._config, share.streams, resume)
+        self._ask(share, stop=False, within_s=_START_WAIT_S)
+
+    def _ask(self, share: _Share, *, stop: bool, within_s: float) -> None:
+        share.reply = share.worker.poll.remote(stop)
+        share.deadline = time.monotonic() + within_s
+
+    def _take_reply(self, share: _Share, reply: _Reply, stopping: bool) -> list[Output]:
+        for event in reply.events:
+            self._progress[event.stream].take(event)
+        self.failures |= reply.failures
+        if reply.done:
+            self._shares.remove(share)
+        else:
+            self._ask(share, stop=stopping, within_s=STALL_S)
+        return reply.events
+
+    def _give_up_worker(self, share: _Share, stopping: bool) -> list[Output]:
+        """End what was open in its streams and, unless they are to stop, hand them to a new worker."""
+        ray.kill(share.worker)
+        events = [event for stream in share.streams for event in self._progress[stream.name].close()]
+        if stopping:
+            self._shares.remove(share)
+        else:
+            self._start_worker(share)
+        return events
