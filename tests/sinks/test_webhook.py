@@ -24,6 +24,6 @@ def test_dead_air_and_its_all_clear_reach_a_webhook_and_the_metrics(stack, tmp_p
     assert [(e["on"], round(e["start_s"])) for e in posted()] == [(True, 20), (False, 40)]
     assert hook.posts[0] == hook.posts[1]
     with urllib.request.urlopen(f"http://127.0.0.1:{port}/metrics") as page:
-        assert 'streamscene_effects_total{stream="stdin",effect="music"} 2\n' in page.read().decode()
+        assert 'streamscene_effects_total{effect="music",stream="stdin"} 2.0\n' in page.read().decode()
     sockets = psutil.Process(listening.process.pid).net_connections()
     assert [s.laddr.ip for s in sockets if s.status == "LISTEN"] == ["127.0.0.1"]
