@@ -1,8 +1,11 @@
 """What can be done with a WAV file without FFmpeg, which takes longer to probe a short one than the analysis takes."""
 
+import re
 import wave
 from collections.abc import Iterator
-from typing import BinaryIO
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -14,6 +17,18 @@ _UNCOUNTED_BYTES = 8  # that size leaves out "RIFF" and itself
 _UNFINISHED_BYTES = 0x7FFF0000  # programs that write WAV to a pipe put this or more in its header
 _SLACK_BYTES = 16  # some programs miscount a header or a padding byte
 _SAMPLE_BYTES = 2
+_CHUNK_HEAD_BYTES = 8  # a name of four letters, and a size
+_MAX_CHUNKS = 1000
+_IN_DS64 = 0xFFFFFFFF  # as a size in RF64: the true one is in the ds64 chunk
+_ORIGINATION = slice(320, 338)  # in a bext chunk (EBU Tech 3285): yyyy-mm-ddhh:mm:ss, with any separators
+_DATE_AND_TIME = re.compile(rb"(\d{4}).(\d\d).(\d\d)(\d\d).(\d\d).(\d\d)")
+_UNSET_YEAR = 1970  # recorders without a clock write this year, or 1858
+
+
+class _Chunk(NamedTuple):
+    name: bytes
+    start: int  # of its content, in the file
+    size_bytes: int
 
 
 def is_wav(head: bytes) -> bool:
@@ -31,6 +46,53 @@ def declared_bytes(head: bytes) -> int | None:
 def is_cut_short(head: bytes, size_bytes: int) -> bool:
     declared = declared_bytes(head)
     return declared is not None and size_bytes + _SLACK_BYTES < declared < _UNFINISHED_BYTES
+
+
+def broadcast_start(path: Path) -> datetime | None:
+    """When a Broadcast WAV says that it was begun, in the recorder's local time. None for any other file."""
+    try:
+        if not path.is_file():  # a pipe can be read only once
+            return None
+        with path.open("rb") as file:
+            for chunk in _chunks(file):
+                if chunk.name == b"bext" and chunk.size_bytes >= _ORIGINATION.stop:
+                    return _origination(file.read(_ORIGINATION.stop)[_ORIGINATION])
+    except OSError:
+        pass  # reading its audio will say why
+    return None
+
+
+def _origination(field: bytes) -> datetime | None:
+    match = _DATE_AND_TIME.fullmatch(field)
+    if match is None:
+        return None
+    year, month, day, hour, minute, second = map(int, match.groups())
+    if year <= _UNSET_YEAR:
+        return None
+    try:
+        return datetime(year, month, day, hour, minute, second)
+    except ValueError:
+        return None
+
+
+def _chunks(file: BinaryIO) -> Iterator[_Chunk]:
+    """A WAV's chunks, as its headers give them. While each is yielded, the file stands at its content."""
+    file.seek(0)
+    if not is_wav(file.read(HEAD_BYTES)):
+        return
+    long_data_bytes = _IN_DS64
+    for _ in range(_MAX_CHUNKS):
+        head = file.read(_CHUNK_HEAD_BYTES)
+        if len(head) < _CHUNK_HEAD_BYTES:
+            return
+        chunk = _Chunk(head[:4], file.tell(), int.from_bytes(head[4:], "little"))
+        if chunk.name == b"ds64":
+            long_data_bytes = int.from_bytes(file.read(16)[8:15], "little")
+        elif chunk.name == b"data" and chunk.size_bytes == _IN_DS64:
+            chunk = chunk._replace(size_bytes=long_data_bytes)
+        file.seek(chunk.start)
+        yield chunk
+        file.seek(chunk.start + chunk.size_bytes + chunk.size_bytes % 2)
 
 
 def plain_blocks(file: BinaryIO, block_s: float) -> Iterator[Audio] | None:
