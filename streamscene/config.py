@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from streamscene.errors import StreamsceneError, unknown
 from streamscene.label_formats import LabelFormat
+from streamscene.text import decoded
 
 PROFILES = Path(__file__).with_name("profiles")
 MAX_TEXT_BYTES = 2**24
@@ -154,19 +155,18 @@ _MISSING_KEY = re.compile(r"Object missing required field `(?P<key>\w+)` - at `(
 
 
 def read_text(path: Path) -> str:
-    """A file that a person typed: UTF-8, with any line ends and with or without a byte-order mark."""
-    not_text = f"{path}: not UTF-8 text; save it again with the encoding UTF-8"
+    """A file that a person typed, in any usual encoding and with any line ends."""
     try:
-        if path.stat().st_size > MAX_TEXT_BYTES:
-            raise StreamsceneError(f"{path}: larger than the {MAX_TEXT_BYTES // 2**20} MB that a text file may be")
-        text = path.read_text(encoding="utf-8-sig")
+        with path.open("rb") as file:
+            data = file.read(MAX_TEXT_BYTES + 1)
     except OSError as error:
         raise StreamsceneError(f"{path}: {error.strerror}; check the path") from None
-    except UnicodeDecodeError:
-        raise StreamsceneError(not_text) from None
-    if "\0" in text:  # UTF-16 without a byte-order mark decodes, with these between its letters
-        raise StreamsceneError(not_text)
-    return text
+    if len(data) > MAX_TEXT_BYTES:
+        raise StreamsceneError(f"{path}: larger than the {MAX_TEXT_BYTES // 2**20} MB that a text file may be")
+    text = decoded(data)
+    if "\0" in text:
+        raise StreamsceneError(f"{path}: not text; save it again as plain text or CSV, with the encoding UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
@@ -254,13 +254,17 @@ def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, An
     return values
 
 
+def profile_path(name: str) -> Path:
+    """The file of a shipped profile by its name, or of any by its path."""
+    return Path(name) if _is_profile_file(name) else PROFILES / f"{name}.toml"
+
+
 @cache
 def load_profile(name: str) -> Profile:
     """A shipped profile by its name, or any by the path of its .toml file."""
+    path = profile_path(name)
     if _is_profile_file(name):
-        path = Path(name)
-    else:
-        path = PROFILES / f"{name}.toml"
-        if not path.is_file():
-            raise unknown("profile", name, (file.stem for file in PROFILES.glob("*.toml")))
-    return checked(Profile, _read_toml(path), str(path))
+        return checked(Profile, _read_toml(path), name)
+    if not path.is_file():
+        raise unknown("profile", name, (file.stem for file in PROFILES.glob("*.toml")))
+    return checked(Profile, tomllib.loads(path.read_text(encoding="utf-8")), str(path))

@@ -24,6 +24,11 @@ def test_settings_read_alike_however_they_were_saved(tmp_path, text):
     assert load_config(saved(tmp_path, text)) == load_config(saved(tmp_path, CLEAN))
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "cp1252"])
+def test_settings_read_alike_in_any_usual_encoding(tmp_path, encoding):
+    assert load_config(saved(tmp_path, CLEAN.encode(encoding))) == load_config(saved(tmp_path, CLEAN))
+
+
 @pytest.mark.parametrize(
     "text, cause",
     [
@@ -36,8 +41,7 @@ def test_settings_read_alike_however_they_were_saved(tmp_path, text):
         ('timezone = "Europe/Pariss"', "did you mean 'Europe/Paris'"),
         ("profile = “home”", "straight quotes"),
         ("a = " + "[" * 5000, "not valid TOML"),
-        (CLEAN.encode("utf-16"), "not UTF-8 text"),
-        ('profile = "home"'.encode("utf-16-le"), "not UTF-8 text"),
+        (b"PK\3\4\24\0\6\0\10\0\0\0!\0\xb5U0#\xf4\0\0\0L\2\0\0", "not text"),
         ('[logs]\nfolder = "x"\nformats = ["srt"]', "'srt' - at `logs.formats[0]`"),
     ],
     ids=lambda value: str(value)[:20],

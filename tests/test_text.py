@@ -4,14 +4,14 @@ import pytest
 
 from streamscene.text import decoded
 
-WORDS = "Björn Müller - Café é Déjà Vu Þú L’été – “x” €5 ÄÖÜ ¿Qué? Mø dog 12.5 Straße São Niño À".split()
+PHRASE = "Björn Müller - Café é Déjà Vu Þú L’été – “x” €5 ÄÖÜ ¿Qué? Mø dog 12.5 Straße São Niño À"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_few_words_are_enough(encoding):
     rng = random.Random(1)
     for _ in range(100):
-        text = " ".join(rng.choices(WORDS, k=rng.randint(0, 6)))
+        text = " ".join(rng.choices(PHRASE.split(), k=rng.randint(0, 6)))
         assert decoded(text.encode(encoding)) == text
 
 

@@ -9,8 +9,8 @@ from streamscene.teaching.scenes import fit_projection
 
 
 def fit_scenes(args: Namespace) -> None:
-    target = model_target(args.output)
     config = settings(args)
+    target = model_target(args.output, config.model)
     model = fit_projection(load_model(config.model), config, all_recordings(args.inputs))
     model.save(target)
     print(f"Wrote {target}; use it with --model {target} --profile {config.profile}")

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 from streamscene.audio.folders import recordings
+from streamscene.cli.targets import refuse_overwriting, refuse_unwritable
 from streamscene.effects.model import DEFAULT_MODEL, load_model
 from streamscene.errors import InputError, StreamsceneError
 
@@ -17,13 +18,15 @@ def all_recordings(inputs: list[str]) -> list[Path]:
     return [Path(path) for path in paths]
 
 
-def model_target(output: str) -> Path:
-    """Where to write a model. Only another model of the user's own may be overwritten."""
+def model_target(output: str, base: str | None) -> Path:
+    """Where to write a model. Only a model of the user's own may be overwritten, and not the one built on."""
     path = Path(output)
     if path.exists():
         if not zipfile.is_zipfile(path) or path.samefile(DEFAULT_MODEL):
             raise StreamsceneError(f"{path}: it is there already, and not a model of yours; give -o another name")
         load_model(path)  # refuses any other zip file
+    refuse_overwriting([path], [base])
+    refuse_unwritable(path)
     return path
 
 

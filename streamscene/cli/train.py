@@ -17,7 +17,7 @@ _MAX_MISSES_SHOWN = 5
 
 
 def train(args: Namespace) -> None:
-    target = model_target(args.output)
+    target = model_target(args.output, args.model)
     base = load_model(args.model)
     model, findings = teach(base, examples_in(Path(args.folder)))
     model.save(target)

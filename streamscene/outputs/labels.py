@@ -154,22 +154,33 @@ def _cue_time(seconds: float) -> str:
     return f"{minutes:02}:{whole_s:02}:{frames:02}"
 
 
+def refuse_long_cue(timeline: Timeline) -> None:
+    """For callers whose user is there to choose another format."""
+    scenes = sum(1 for span in timeline.spans if span.kind == "scene")
+    if scenes > MAX_CUE_TRACKS:
+        raise StreamsceneError(
+            f"{timeline.stream}: {scenes} scenes, but a CUE sheet holds {MAX_CUE_TRACKS}; "
+            "use --format ffmetadata, a shorter stretch or a larger --scene-length"
+        )
+
+
 def cue(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
+    """Scenes for which no track is left are remarks in the last track, whose title says so."""
     timeline = timelines[0]
     chapters = _chapters(timeline)
-    if len(chapters) > MAX_CUE_TRACKS and timeline.origin_unix is None:
-        raise StreamsceneError(
-            f"{timeline.stream}: {len(chapters)} scenes, but a CUE sheet holds {MAX_CUE_TRACKS}; "
-            "use --format ffmetadata, or a larger --scene-length"
-        )
+    tracks, surplus = chapters[:MAX_CUE_TRACKS], chapters[MAX_CUE_TRACKS:]
+    if surplus:
+        tracks[-1] = tracks[-1]._replace(title=f"{len(surplus) + 1} scenes, from {tracks[-1].title}")
     if began := wall_time(timeline, 0, zone):
         yield f"REM DATE {began}\n"
     name = printable(Path(timeline.stream).name)
     file_type = "MP3" if name.lower().endswith(".mp3") else "WAVE"
     yield f"FILE {_cue_quoted(name)} {file_type}\n"
-    for n, chapter in enumerate(chapters, 1):
+    for n, chapter in enumerate(tracks, 1):
         yield f"  TRACK {n:02} AUDIO\n    TITLE {_cue_quoted(chapter.title[:_MAX_CUE_TITLE])}\n"
         yield f"    INDEX 01 {_cue_time(chapter.start_s)}\n"
+    for chapter in surplus:
+        yield f"    REM SCENE {_cue_time(chapter.start_s)} {_cue_quoted(chapter.title[:_MAX_CUE_TITLE])}\n"
 
 
 class Format(NamedTuple):

@@ -105,7 +105,7 @@ def test_a_folder_of_outputs_mirrors_the_inputs(archive, tmp_path):
     assert "-o FOLDER/" in refused("analyze", archive, "--format", "vtt")
     cli("analyze", archive, "--format", "vtt", "-o", tmp_path / "labels")
     made = sorted(str(path.relative_to(tmp_path / "labels")) for path in (tmp_path / "labels").rglob("*.*"))
-    assert made == [f"day {day}/{n}.vtt" for day in (0, 1) for n in range(3)]
+    assert made == [".streamscene.written", *(f"day {day}/{n}.vtt" for day in (0, 1) for n in range(3))]
 
 
 def test_a_reader_that_leaves_causes_no_noise(tape):
