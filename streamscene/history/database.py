@@ -1,7 +1,7 @@
 """Scenes, events and categories in SQLite. Effects are stored by name, so the history outlives a model."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -12,25 +12,15 @@ from streamscene.categories.catalogue import Catalogue, KnownCategory
 from streamscene.categories.table import Groups
 from streamscene.config import Profile
 from streamscene.errors import StreamsceneError
+from streamscene.history import connection
+from streamscene.history.retention import Expired, Retention
 from streamscene.timeline.spans import Span, SpanKind
 
-SCHEMA_VERSION = 1
 FILE_NAME = "history.sqlite"
 MAX_CLUSTERED = 20_000  # the latest scenes of a catalogue; older ones keep the category that they have
 END_OF_TIME_UNIX = 1e12
-# Queries spell out kind = 'scene', as the index of scenes does, so that SQLite sees that it can use it.
-_SCHEMA = """
-CREATE TABLE catalogues (name TEXT PRIMARY KEY, profile TEXT NOT NULL, next_id INTEGER NOT NULL, groups TEXT NOT NULL);
-CREATE TABLE categories (
-    catalogue TEXT NOT NULL, id INTEGER NOT NULL, name TEXT NOT NULL, effects TEXT NOT NULL, scenes INTEGER NOT NULL,
-    pinned INTEGER NOT NULL, merged_into INTEGER, PRIMARY KEY (catalogue, id));
-CREATE TABLE spans (
-    id INTEGER PRIMARY KEY, stream TEXT NOT NULL, kind TEXT NOT NULL, start REAL NOT NULL, end REAL NOT NULL,
-    label TEXT NOT NULL, confidence REAL, catalogue TEXT NOT NULL, category INTEGER, category_name TEXT,
-    effects TEXT NOT NULL, typical REAL, unusual INTEGER NOT NULL);
-CREATE INDEX spans_by_end ON spans (end);
-CREATE INDEX scenes ON spans (catalogue, id) WHERE kind = 'scene'
-"""
+LOCK_WAIT_S = 5.0
+_LAST_DATE_UNIX = 2.5e11  # no later time can be written as a date
 
 
 class StoredScene(NamedTuple):
@@ -54,34 +44,30 @@ def default_data_dir() -> Path:
 class History:
     """Spans here have Unix times. A commit survives `kill -9`; other processes may read and write meanwhile."""
 
-    def __init__(self, data_dir: str | Path | None, create: bool = True) -> None:
-        """Without a folder, it is kept in memory."""
+    def __init__(self, data_dir: str | Path | None, create: bool = True, read_only: bool = False) -> None:
+        """Without a folder, it is kept in memory. An older format stays as it is until `upgrade` is called."""
         self.path = Path(data_dir) / FILE_NAME if data_dir else None
-        if self.path and not create and not self.path.is_file():
+        if self.path and not create and not (self.path.is_file() and self.path.stat().st_size):
             raise StreamsceneError(
                 f"there is no history in {data_dir}; run `streamscene listen`, or give its --data-dir"
             )
         try:
-            if self.path:
-                self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._db = sqlite3.connect(self.path or ":memory:", isolation_level=None, check_same_thread=False)
-            self._db.row_factory = sqlite3.Row
-            self._prepare()
+            if self.path and read_only:
+                self._db = connection.open_to_read(self.path)
+            else:
+                if self.path:
+                    self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+                self._db = connection.open_to_write(self.path)
         except (OSError, sqlite3.Error) as error:
-            raise StreamsceneError(f"{self.path}: cannot open the history: {error}; give another --data-dir") from None
-        self._data_version: int | None = None
+            cause = connection.explained(error, self.path)
+            if not connection.is_damage(error):
+                cause += "; give another --data-dir"
+            raise StreamsceneError(f"{self.path}: cannot open the history: {cause}") from None
+        self._lock_wait_s = LOCK_WAIT_S
 
-    def _prepare(self) -> None:
-        version = self._pragma("user_version")
-        if version > SCHEMA_VERSION:
-            raise StreamsceneError(f"{self.path}: history format {version} is too new; upgrade streamscene")
-        self._db.execute("PRAGMA journal_mode = WAL")
-        self._db.execute("PRAGMA synchronous = NORMAL")
-        with self.transaction():
-            if self._pragma("user_version") == 0:  # asked again, as another process may have just made the tables
-                for statement in _SCHEMA.split(";"):
-                    self._db.execute(statement)
-                self._db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+    def upgrade(self) -> None:
+        """Add the tables of retention and logs, if they are missing. Within a transaction."""
+        connection.upgrade(self._db)
 
     def _pragma(self, name: str) -> int:
         (value,) = self._db.execute(f"PRAGMA {name}").fetchone()
@@ -90,21 +76,49 @@ class History:
     def close(self) -> None:
         self._db.close()
 
+    @property
+    def in_transaction(self) -> bool:
+        return self._db.in_transaction
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, lock_wait_s: float = LOCK_WAIT_S) -> Iterator[None]:
+        if lock_wait_s != self._lock_wait_s:
+            self._db.execute(f"PRAGMA busy_timeout = {round(lock_wait_s * 1000)}")
+            self._lock_wait_s = lock_wait_s
         self._db.execute("BEGIN IMMEDIATE")
         with self._db:
             yield
 
-    def changed_elsewhere(self) -> bool:
-        """Whether another connection has written since the last call. The first call says yes."""
-        last_seen = self._data_version
-        self._data_version = self._pragma("data_version")
-        return self._data_version != last_seen
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """All that is read in the block is of one moment. No writer has to wait for it."""
+        if self.in_transaction:
+            yield
+            return
+        self._db.execute("BEGIN")
+        with self._db:
+            yield
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """A failure of the history in the block becomes an error for the user."""
+        try:
+            yield
+        except connection.FAILURES as error:
+            cause = connection.explained(error, self.path)
+            raise StreamsceneError(f"{self.path}: cannot use the history: {cause}") from None
+
+    def revision(self) -> int:
+        """A number that changes whenever another connection has written."""
+        return self._pragma("data_version")
 
     # Categories
 
     def catalogues(self) -> dict[str, Catalogue]:
+        with self.snapshot():
+            return self._catalogues()
+
+    def _catalogues(self) -> dict[str, Catalogue]:
         found = {}
         for row in self._db.execute("SELECT name, profile, next_id, groups FROM catalogues").fetchall():
             catalogue = Catalogue(
@@ -151,7 +165,6 @@ class History:
                 pinned=category.pinned,
                 merged_into=category.merged_into,
             )
-        catalogue.changed = False
 
     # Writing spans
 
@@ -194,13 +207,55 @@ class History:
             "UPDATE spans SET category = ? WHERE catalogue = ? AND category = ?", (into, catalogue, category)
         )
 
-    def forget(self, before_unix: float) -> None:
-        self._db.execute("DELETE FROM spans WHERE end < ?", (before_unix,))
+    # Retention
+
+    def retentions(self) -> dict[str, Retention]:
+        rows = self._db.execute("SELECT stream, state FROM retention")
+        return {row["stream"]: msgspec.json.decode(row["state"], type=Retention) for row in rows}
+
+    def save_retention(self, stream: str, retention: Retention) -> None:
+        self._write_row("retention", stream=stream, state=_json(retention))
+
+    def last_heard(self, streams: Sequence[str]) -> dict[str, float]:
+        """The latest end of each of these streams that has any span."""
+        if not streams:
+            return {}
+        query = f"SELECT stream, max(end) FROM spans WHERE stream IN ({_placeholders(len(streams))}) GROUP BY stream"
+        return dict(self._db.execute(query, streams).fetchall())
+
+    def next_row(self) -> int:
+        (row,) = self._db.execute("SELECT coalesce(max(id), 0) + 1 FROM spans").fetchone()
+        return row
+
+    def forget(self, stream: str, expired: Expired, spared_rows: Collection[int]) -> None:
+        self._db.execute(
+            f"""DELETE FROM spans INDEXED BY spans_by_end
+                WHERE stream = ? AND end < ? AND id >= ? AND id < ?
+                AND id NOT IN ({_placeholders(len(spared_rows))})""",
+            (stream, expired.before_unix, expired.first_row, expired.before_row, *spared_rows),
+        )
+        self._db.execute("DELETE FROM logs WHERE stream = ? AND end < ?", (stream, expired.before_unix))
+
+    # The log files that were written from this history
+
+    def log_digests(self, stream: str, name: str) -> set[str]:
+        rows = self._db.execute("SELECT digest FROM logs WHERE stream = ? AND name = ?", (stream, name))
+        return {row["digest"] for row in rows}
+
+    def save_log_digests(self, stream: str, name: str, digests: Iterable[str], end_unix: float) -> None:
+        self._db.execute("DELETE FROM logs WHERE stream = ? AND name = ?", (stream, name))
+        for digest in digests:
+            self._write_row("logs", stream=stream, name=name, digest=digest, end=end_unix)
 
     # Reading spans
 
     def streams(self) -> list[str]:
         return [row["stream"] for row in self._db.execute("SELECT DISTINCT stream FROM spans ORDER BY stream")]
+
+    def times_from(self, first_row: int) -> list[tuple[float, float]]:
+        """The start and end of a row, and of each that was added after it."""
+        rows = self._db.execute("SELECT start, end FROM spans WHERE id >= ?", (first_row,))
+        return [(row["start"], row["end"]) for row in rows]
 
     def scenes(self, catalogue: str) -> list[StoredScene]:
         """A catalogue's latest scenes, oldest first."""
@@ -209,17 +264,20 @@ class History:
         )
         return newest_first[::-1]
 
-    def recent_scenes(self, since_unix: float, stream: str | None) -> list[StoredScene]:
-        """The scenes that lie mostly after a time, or fill most of the time since; of one stream, if it is given."""
+    def recent_scenes(self, since_unix: float, stream: str | None, catalogue: str | None = None) -> list[StoredScene]:
+        """The scenes that lie mostly after a time, or fill most of the time since; of one stream or set, if given."""
+        chosen = "end > :since AND stream = coalesce(:stream, stream) AND catalogue = coalesce(:catalogue, catalogue)"
+        last_end = f"(SELECT max(end) FROM spans WHERE {chosen})"
         return self._scenes_where(
-            """end > :since AND stream = coalesce(:stream, stream)
-               AND 2 * (end - :since) >= min(end - start, (SELECT max(end) FROM spans) - :since)""",
+            f"{chosen} AND 2 * (end - :since) >= min(end - start, {last_end} - :since)",
             since=since_unix,
             stream=stream,
+            catalogue=catalogue,
         )
 
     def _scenes_where(self, condition: str, **values: object) -> list[StoredScene]:
         columns = "id, stream, catalogue, category, effects"  # those of StoredScene, in its order
+        # The kind is spelt out, as it is in the index of scenes, so that SQLite sees that it can use that.
         rows = self._db.execute(f"SELECT {columns} FROM spans WHERE kind = 'scene' AND {condition}", values)
         return [StoredScene(*row) for row in rows]
 
@@ -241,12 +299,19 @@ class History:
                            effects, typical, unusual
                     FROM spans WHERE {" AND ".join(conditions)} ORDER BY stream, start, kind != 'scene'"""
         for row in self._db.execute(query, (since_unix, until_unix, *streams, *kinds)):
-            yield _span(row, catalogues.get(row["catalogue"]))
+            yield span_in(row, catalogues.get(row["catalogue"]))
 
 
-def _span(row: sqlite3.Row, catalogue: Catalogue | None) -> Span:
+def span_in(row: sqlite3.Row, catalogue: Catalogue | None) -> Span:
     """A row's span. One whose category is no more keeps the name that it was stored with."""
-    kind = SpanKind(row["kind"])
+    try:
+        kind = SpanKind(row["kind"])
+        effects = msgspec.json.decode(row["effects"], type=dict[str, float])
+        dated = abs(row["start"]) < _LAST_DATE_UNIX and abs(row["end"]) < _LAST_DATE_UNIX
+    except (ValueError, TypeError, msgspec.DecodeError):
+        raise connection.DamagedRow("a row is garbled") from None
+    if not dated:
+        raise connection.DamagedRow("a row's time is garbled")
     category_id = row["category"]
     category_name = row["category_name"]
     if catalogue and category_id in catalogue.known:
@@ -265,7 +330,7 @@ def _span(row: sqlite3.Row, catalogue: Catalogue | None) -> Span:
         confidence=row["confidence"],
         category=category_id,
         category_name=category_name,
-        effects=msgspec.json.decode(row["effects"]),
+        effects=effects,
         typical_s=row["typical"],
         unusual=bool(row["unusual"]),
     )

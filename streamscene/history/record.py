@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from streamscene.categories.labeller import Labeller
 from streamscene.events import Context, DeadAir, EffectStart, Status, StreamEvent, Title
-from streamscene.history.database import History
+from streamscene.history.backlog import Backlog, Row
 from streamscene.timeline.spans import Span, SpanKind, open_span_of, span_of
 
 CHECKPOINT_S = 10.0  # how often the running scene and effects are brought up to date in the history
@@ -26,26 +26,31 @@ class _Slot(NamedTuple):
 
 
 class StreamRecord:
-    def __init__(self, history: History, catalogue: str, labeller: Labeller) -> None:
+    def __init__(self, backlog: Backlog, catalogue: str, labeller: Labeller) -> None:
         """Scenes are stored under the ids that the labeller has for them, which are those before users' merges."""
-        self._history = history
+        self._backlog = backlog
         self.catalogue = catalogue
         self.labeller = labeller
-        self._open_rows: dict[_Slot, int] = {}
+        self._open_rows: dict[_Slot, Row] = {}
         self._next_checkpoint_s = 0.0
 
     @property
     def running_scene_row(self) -> int | None:
-        return self._open_rows.get(_Slot(SpanKind.SCENE))
+        row = self._open_rows.get(_Slot(SpanKind.SCENE))
+        return row.id if row else None
+
+    @property
+    def open_rows(self) -> list[int]:
+        return [row.id for row in self._open_rows.values() if row.id is not None]
 
     def checkpoint(self, running: Context, times: UnixTimes) -> None:
         """Give a new running scene its row, and from time to time bring all open rows up to now."""
         if self.labeller.current is None:
             return
-        if self.running_scene_row is not None and running.end_s < self._next_checkpoint_s:
+        if _Slot(SpanKind.SCENE) in self._open_rows and running.end_s < self._next_checkpoint_s:
             return
         self._next_checkpoint_s = running.end_s + CHECKPOINT_S
-        self._history.extend(self._open_rows.values(), times.end)
+        self._extend_open_rows(times.end)
         self._open(replace(running, category=self.labeller.current), times)
 
     def store(self, event: StreamEvent, times: UnixTimes) -> None:
@@ -59,7 +64,7 @@ class StreamRecord:
             case DeadAir(on=False):
                 self._end(SpanKind.DEAD_AIR, times.start)
             case Status(online=False):
-                self._history.extend(self._open_rows.values(), times.start)
+                self._extend_open_rows(times.start)
             case _:
                 self._finish(event, times)
 
@@ -77,15 +82,20 @@ class StreamRecord:
             span = replace(span, label="", category=self.labeller.placed)
         self._put(span, times)
 
-    def _put(self, span: Span, times: UnixTimes) -> int:
+    def _put(self, span: Span, times: UnixTimes) -> Row:
         """Store a span in place of the open row that it continues, which is then no longer open."""
-        row = self._open_rows.pop(_slot_of(span), None)
-        return self._history.put(_by_wall_clock(span, times), self.catalogue, row)
+        row = self._open_rows.pop(_slot_of(span), None) or Row(self.catalogue)
+        self._backlog.put(row, _by_wall_clock(span, times))
+        return row
+
+    def _extend_open_rows(self, end_unix: float) -> None:
+        for row in self._open_rows.values():
+            self._backlog.extend(row, end_unix)
 
     def _end(self, kind: SpanKind, end_unix: float) -> None:
         row = self._open_rows.pop(_Slot(kind), None)
         if row is not None:
-            self._history.extend([row], end_unix)
+            self._backlog.extend(row, end_unix)
 
 
 def _slot_of(span: Span) -> _Slot:

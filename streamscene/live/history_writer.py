@@ -1,28 +1,35 @@
 """Between the streams and the sinks: events get their categories, and are stored before anyone hears of them."""
 
 import logging
-import sqlite3
+import math
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections import deque
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from functools import partial
 
-from streamscene.categories.catalogue import Catalogue
 from streamscene.categories.labeller import Labeller
 from streamscene.config import Config, Stream, load_profile
-from streamscene.events import Category, Context, Effect, EffectGroups, Event, Gap, Scene, StreamEvent, Window
+from streamscene.events import Category, Context, Effect, EffectGroups, Event, Gap, Scene, Status, StreamEvent, Window
+from streamscene.history.backlog import Backlog
+from streamscene.history.connection import FAILURES, explained, is_damage
 from streamscene.history.database import History
 from streamscene.history.record import StreamRecord, UnixTimes
+from streamscene.history.working_copy import WorkingCopy
+from streamscene.live.forgetting import forget_expired
 from streamscene.live.reclustering import Reclusterer
+from streamscene.live.reconnect import STOPPED
 from streamscene.live.streams import Output
 from streamscene.timed import Sound
 from streamscene.timeline.walltime import unix
 
 log = logging.getLogger("streamscene")
-_DAY_S = 86400
 _FORGET_EVERY_S = 3600.0
-_IN_MEMORY_DAYS = 1.0  # the retention of a history that has no folder
+_LOCK_WAIT_S = 0.25  # enough for another streamscene's commit; a lock that is held longer is not waited for again
+_STOPPED_LOCK_WAIT_S = 1.0  # after a request to stop, when the exit is due within 3 s
+_ENDED_LOCK_WAIT_S = 10.0  # after every source has ended by itself
+_LONG_BACKLOG = 200  # rows; so many take long enough to write that they are not tried at every call
+_RETRY_LONG_BACKLOG_S = 5.0
+_SAME_TROUBLE_S = 600.0  # failures closer together than this share one warning
 
 
 def catalogue_name(stream: Stream) -> str:
@@ -41,24 +48,30 @@ class HistoryWriter:
     """Used by one thread at a time. Co-clustering runs on a thread of its own, and is taken over when it is done."""
 
     def __init__(self, config: Config) -> None:
+        self._config = config
         self._history = History(config.data_dir)
-        retention_days = config.retention_days if config.data_dir else _IN_MEMORY_DAYS
-        self._retention_s = retention_days * _DAY_S
-        self._forget_at = 0.0  # by time.monotonic
-        self._failing = False  # whether the disk's failure has been reported, and has not ended
+        self._backlog = Backlog(self._history)
+        self._revision: int | None = None  # of the history, when its catalogues were last read
+        self._behind = False  # whether the last attempt to commit failed
+        self._last_lock_wait_s = _ENDED_LOCK_WAIT_S
+        # These three go by time.monotonic.
+        self._forget_at = 0.0
+        self._retry_at = 0.0
+        self._failed_at = -math.inf
         self._pool = ThreadPoolExecutor(max_workers=1, thread_name_prefix="co-clustering")
         self._records = {
-            stream.name: StreamRecord(self._history, catalogue_name(stream), Labeller(stream.mute))
+            stream.name: StreamRecord(self._backlog, catalogue_name(stream), Labeller(stream.mute))
             for stream in config.streams
         }
         # These three go by the catalogue's name.
-        self._profiles = {catalogue_name(stream): load_profile(stream.profile) for stream in config.streams}
-        self._reclusterers = {name: self._reclusterer_for(name) for name in self._profiles}
-        self._catalogues: dict[str, Catalogue] = {}  # read by the first call of process
+        profiles = {catalogue_name(stream): load_profile(stream.profile) for stream in config.streams}
+        self._copies = {name: WorkingCopy(name, profile) for name, profile in profiles.items()}
+        self._reclusterers = {
+            name: Reclusterer(self._history, self._backlog, self._records_of(name), self._pool) for name in profiles
+        }
 
-    def _reclusterer_for(self, catalogue: str) -> Reclusterer:
-        records = [record for record in self._records.values() if record.catalogue == catalogue]
-        return Reclusterer(self._history, records, self._pool)
+    def _records_of(self, catalogue: str) -> list[StreamRecord]:
+        return [record for record in self._records.values() if record.catalogue == catalogue]
 
     @property
     def reclustering(self) -> bool:
@@ -66,66 +79,134 @@ class HistoryWriter:
         return any(reclusterer.busy for reclusterer in self._reclusterers.values())
 
     def close(self) -> None:
+        """Try once more to store what is waiting, and say how much is lost."""
+        if self._behind:
+            self._commit(deque(), self._last_lock_wait_s)
+        if lost := len(self._backlog) + self._backlog.dropped:
+            log.warning("%s: %d entries were announced but could not be kept", self._history.path, lost)
         self._pool.shutdown(wait=False, cancel_futures=True)
         self._history.close()
 
     def process(self, outputs: Iterable[Output]) -> list[Event | Sound]:
-        """What to announce. If the disk fails, that is said once, and events go on being announced."""
+        """What to announce. What cannot be stored now is announced all the same, and stored when it can be."""
+        unlabelled = deque(outputs)
         announced: list[Event | Sound] = []
-        with ExitStack() as transaction:
-            storing = self._attempt(lambda: transaction.enter_context(self._history.transaction()))
-            if storing or not self._catalogues:
-                self._attempt(lambda: announced.extend(self._reload()))
-            for output in outputs:
-                if isinstance(output, Sound | Window):
-                    announced.append(output)
-                    continue
-                events = self._label(output)
-                announced += events
-                if storing:
-                    storing = self._attempt(partial(self._store, output, events))
-            if storing:
-                storing = self._attempt(lambda: announced.extend(self._maintain()))
-            committed = self._attempt(transaction.close)
-        self._failing = not (storing and committed)
+        if time.monotonic() >= self._retry_at:
+            announced += self._commit(unlabelled, 0.0 if self._behind else _LOCK_WAIT_S)
+        if unlabelled:
+            announced += self._reload()
+            announced += self._label_all(unlabelled)
         return announced
 
-    def _attempt(self, step: Callable[[], object]) -> bool:
-        """Take a step that uses the history, and say whether it succeeded."""
+    def _commit(self, unlabelled: deque[Output], lock_wait_s: float) -> list[Event | Sound]:
+        """Store all that waits. Outputs are labelled under the lock, if it is to be had, and leave the queue then."""
+        announced: list[Event | Sound] = []
         try:
-            step()
-        except sqlite3.Error as error:
-            if not self._failing:
-                log.warning(
-                    "%s: cannot write the history: %s; events are announced but not kept", self._history.path, error
-                )
-            self._failing = True
-            return False
-        return True
+            self._forget_if_due(lock_wait_s)
+            with self._history.transaction(lock_wait_s):
+                announced += self._reload()
+                announced += self._label_all(unlabelled)
+                self._backlog.write()
+                for name, copy in self._copies.items():
+                    announced += self._reclusterers[name].take_over_if_done(copy.catalogue)
+                    if copy.catalogue.changed and self._revision is not None:  # never save over what is unread
+                        self._history.save(copy.catalogue)
+        except FAILURES as error:
+            self._rolled_back(error)
+        else:
+            self._committed()
+        return announced
+
+    def _rolled_back(self, error: Exception) -> None:
+        self._backlog.rolled_back()
+        self._behind = True
+        if len(self._backlog) > _LONG_BACKLOG:
+            self._retry_at = time.monotonic() + _RETRY_LONG_BACKLOG_S
+        self._warn(error)
+
+    def _committed(self) -> None:
+        self._backlog.committed()
+        self._behind = False
+        if self._revision is None:
+            return
+        for name, copy in self._copies.items():
+            copy.committed()
+            try:
+                self._reclusterers[name].start_if_due(copy.catalogue)
+            except FAILURES as error:
+                self._warn(error)
+
+    def _warn(self, error: Exception) -> None:
+        now = time.monotonic()
+        if now - self._failed_at > _SAME_TROUBLE_S:
+            log.warning(
+                "%s: cannot write the history: %s; events are announced, and wait in memory until they can be kept",
+                self._history.path,
+                explained(error, self._history.path),
+            )
+        self._failed_at = now
+
+    def _forget_if_due(self, lock_wait_s: float) -> None:
+        """It has a transaction of its own, so that damage among the old rows does not keep new ones out."""
+        if time.monotonic() < self._forget_at:
+            return
+        open_rows = {name: record.open_rows for name, record in self._records.items()}
+        try:
+            with self._history.transaction(lock_wait_s):
+                forget_expired(self._history, self._config, open_rows)
+        except FAILURES as error:
+            if not is_damage(error):
+                raise
+            self._warn(error)
+        self._forget_at = time.monotonic() + _FORGET_EVERY_S
 
     def _reload(self) -> list[Event]:
-        """Take up what is stored, at the start and whenever `streamscene categories` has changed it."""
-        if not self._history.changed_elsewhere():
+        """Take up what is stored, at the start and whenever another process has changed it."""
+        try:
+            revision = self._history.revision()
+            if revision == self._revision:
+                return []
+            stored = self._history.catalogues()
+        except FAILURES as error:
+            if self._history.in_transaction and not is_damage(error):
+                raise
+            self._warn(error)
             return []
-        stored = self._history.catalogues()
+        self._revision = revision
         events: list[Event] = []
-        for name, profile in self._profiles.items():
-            new = stored.get(name) or Catalogue(name, profile)
-            new.profile = profile
-            if name in self._catalogues:
-                events += new.changes_since(self._catalogues[name].visible())
-            else:
-                events += new.changes_since([])
-                if new.groups:
-                    events.append(EffectGroups(name, new.groups))
-            self._catalogues[name] = new
+        for name, copy in self._copies.items():
+            if name in stored and (update := copy.take_up(stored[name])):
+                events += update.events
+                self._follow_new_ids(name, update.new_ids)
         return events
+
+    def _follow_new_ids(self, catalogue: str, new_ids: Mapping[int, int]) -> None:
+        self._backlog.rebase(catalogue, new_ids)
+        for record in self._records_of(catalogue):
+            current = record.labeller.current
+            if current is not None and current in new_ids:
+                record.labeller.follow_merge(current, new_ids[current])
+
+    def _label_all(self, unlabelled: deque[Output]) -> list[Event | Sound]:
+        """Empty the queue into the backlog, and give what to announce."""
+        announced: list[Event | Sound] = []
+        while unlabelled:
+            output = unlabelled.popleft()
+            if isinstance(output, Sound | Window):
+                announced.append(output)
+                continue
+            events = self._label(output)
+            self._store(output, events)
+            announced += events
+        return announced
 
     def _label(self, event: StreamEvent) -> list[Event]:
         record = self._records[event.stream]
         if isinstance(event, Scene):
             self._reclusterers[record.catalogue].count_scene()
-        return record.labeller.label(event, self._catalogues[record.catalogue])
+        elif isinstance(event, Status) and event.reason == STOPPED.reason:
+            self._last_lock_wait_s = _STOPPED_LOCK_WAIT_S
+        return record.labeller.label(event, self._copies[record.catalogue].catalogue)
 
     def _store(self, heard: StreamEvent, announced: Sequence[Event]) -> None:
         """Store what is announced for one of a stream's events, and a running scene even if nothing is."""
@@ -135,16 +216,3 @@ class HistoryWriter:
         for event in announced:
             if not isinstance(event, Category | EffectGroups):
                 record.store(event, _unix_times(event))
-
-    def _maintain(self) -> list[Event]:
-        """Forget what is too old, move the clusterings on, and save the categories that have changed."""
-        now = time.monotonic()
-        if now >= self._forget_at:
-            self._forget_at = now + _FORGET_EVERY_S
-            self._history.forget(time.time() - self._retention_s)
-        events: list[Event] = []
-        for name, catalogue in self._catalogues.items():
-            events += self._reclusterers[name].step(catalogue)
-            if catalogue.changed:
-                self._history.save(catalogue)
-        return events

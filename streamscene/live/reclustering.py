@@ -1,14 +1,16 @@
 """Co-clustering a catalogue's stored scenes anew from time to time, beside the audio."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, Future
+from functools import partial
 from typing import NamedTuple
 
 from streamscene.categories.catalogue import Catalogue
 from streamscene.categories.table import Clustering, Mix, cluster
 from streamscene.config import Profile
 from streamscene.events import Category, EffectGroups
+from streamscene.history.backlog import Backlog
 from streamscene.history.database import History, StoredScene
 from streamscene.history.record import StreamRecord
 
@@ -32,9 +34,10 @@ def _cluster(scenes: Sequence[StoredScene], profile: Profile) -> _Clustered:
 class Reclusterer:
     """Decides when one catalogue is clustered anew, and takes over the result."""
 
-    def __init__(self, history: History, records: Sequence[StreamRecord], pool: Executor) -> None:
+    def __init__(self, history: History, backlog: Backlog, records: Sequence[StreamRecord], pool: Executor) -> None:
         """`records` are those of the streams that share the catalogue."""
         self._history = history
+        self._backlog = backlog
         self._records = records
         self._pool = pool
         self._new_scenes = 0
@@ -49,14 +52,15 @@ class Reclusterer:
     def count_scene(self) -> None:
         self._new_scenes += 1
 
-    def step(self, catalogue: Catalogue) -> list[Category | EffectGroups]:
-        """Start a clustering that is due, or take over one that is done and say what changed. It never waits."""
+    def start_if_due(self, catalogue: Catalogue) -> None:
+        """Call it after a commit: the rows that it reads must keep their ids."""
+        if self._work is None and self._is_due(catalogue):
+            self._start(catalogue)
+
+    def take_over_if_done(self, catalogue: Catalogue) -> list[Category | EffectGroups]:
+        """Within a transaction, take over a clustering that is done, and say what changed. It never waits."""
         work = self._work
-        if work is None:
-            if self._is_due(catalogue):
-                self._start(catalogue)
-            return []
-        if not work.done():
+        if work is None or not work.done():
             return []
         self._work = None
         return self._take_over(catalogue, work.result())
@@ -70,11 +74,11 @@ class Reclusterer:
         return waited_s >= LONGEST_WAIT_S
 
     def _start(self, catalogue: Catalogue) -> None:
+        self._last_started_at = time.monotonic()  # first, so that a read that fails is not tried again at once
         running = {record.running_scene_row for record in self._records}
         finished = [scene for scene in self._history.scenes(catalogue.name) if scene.row not in running]
         if finished:
             self._new_scenes = 0
-            self._last_started_at = time.monotonic()
             self._work = self._pool.submit(_cluster, finished, catalogue.profile)
 
     def _take_over(self, catalogue: Catalogue, found: _Clustered) -> list[Category | EffectGroups]:
@@ -85,13 +89,19 @@ class Reclusterer:
         in_use |= {record.labeller.current for record in self._records}
         spare = {id for id in in_use if id is not None}
         after, events = catalogue.adopt(found.mixes, before, found.clustering, spare)
-        for event in events:
-            if isinstance(event, Category) and event.change == "merged" and event.other is not None:
-                self._follow_merge(catalogue, event.category, into=event.other)
-        self._history.relabel({row: new for row, old, new in zip(found.rows, before, after, strict=True) if new != old})
+        merges = {
+            event.category: event.other
+            for event in events
+            if isinstance(event, Category) and event.change == "merged" and event.other is not None
+        }
+        for id, into in merges.items():
+            for record in self._records:
+                record.labeller.follow_merge(id, into)
+        moved = {row: new for row, old, new in zip(found.rows, before, after, strict=True) if new != old}
+        self._backlog.relabel(catalogue.name, partial(self._relabel, catalogue.name, merges, moved))
         return events
 
-    def _follow_merge(self, catalogue: Catalogue, id: int, into: int) -> None:
-        self._history.move(catalogue.name, id, into)
-        for record in self._records:
-            record.labeller.follow_merge(id, into)
+    def _relabel(self, catalogue: str, merges: Mapping[int, int], category_by_row: Mapping[int, int]) -> None:
+        for id, into in merges.items():
+            self._history.move(catalogue, id, into)
+        self._history.relabel(category_by_row)

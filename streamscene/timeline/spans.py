@@ -1,6 +1,6 @@
 """A labelled stretch of a stream: what the history stores, and what label files and reports are made from."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -37,7 +37,7 @@ class Timeline:
     """One file's spans, or one stream's over some period, in order of their starts."""
 
     stream: str
-    spans: list[Span]
+    spans: Iterable[Span]  # they can be gone through again and again, but need not be in memory
     origin_unix: float | None = None
     levels_db: bytes = b""  # below full scale, one for each window
     groups: tuple[tuple[str, ...], ...] = ()  # of effects
@@ -119,12 +119,16 @@ def _dead_air_spans(events: Iterable[StreamEvent], file_end_s: float) -> list[Sp
 
 
 def timeline_between(stream: str, spans: Iterable[Span], start_unix: float, end_unix: float) -> Timeline:
+    return Timeline(stream, list(cut_to_period(spans, start_unix, end_unix)), start_unix)
+
+
+def cut_to_period(spans: Iterable[Span], start_unix: float, end_unix: float) -> Iterator[Span]:
     """The history's spans, cut to a period and timed from its start."""
 
     def into_period_s(unix: float) -> float:
         return round(min(max(unix, start_unix), end_unix) - start_unix, 3)
 
-    cut = [
+    return (
         replace(
             span,
             start_s=into_period_s(span.start_s),
@@ -133,5 +137,4 @@ def timeline_between(stream: str, spans: Iterable[Span], start_unix: float, end_
         )
         for span in spans
         if span.end_s > start_unix or span.start_s >= start_unix
-    ]
-    return Timeline(stream, cut, start_unix)
+    )

@@ -1,0 +1,50 @@
+"""Histories for tests, written as `listen` writes them."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+from streamscene.config import load_config
+from streamscene.events import Gap
+from streamscene.history.database import History
+from streamscene.live.history_writer import HistoryWriter
+from streamscene.timeline.walltime import iso
+from tests.sounds import ROOT
+
+NOW = 1.8e9
+DAY = 86400
+
+
+def writer(folder, *names, **settings):
+    streams = [{"source": "x", "name": name} for name in names or ["a"]]
+    return closing(HistoryWriter(load_config(streams=streams, data_dir=str(folder), **settings)))
+
+
+def timed(event, origin_unix=NOW):
+    event = replace(event, start_time=iso(origin_unix + event.start_s))
+    if hasattr(event, "end_s"):
+        event = replace(event, end_time=iso(origin_unix + event.end_s))
+    return event
+
+
+def entry(label, unix=NOW, stream="a", length_s=1):
+    """An event that becomes one row with this label."""
+    return timed(Gap(stream, 0, length_s, label), unix)
+
+
+def spans(folder):
+    with closing(History(folder, read_only=True)) as history:
+        return list(history.spans())
+
+
+def labels(folder):
+    return [span.label for span in spans(folder)]
+
+
+def connect(folder):
+    return closing(sqlite3.connect(folder / "history.sqlite", isolation_level=None, check_same_thread=False))
+
+
+def load_sample(folder, version):
+    with connect(folder) as db:
+        db.executescript((ROOT / f"tests/stored/history-{version}.sql").read_text())
