@@ -16,7 +16,7 @@ from streamscene.config import Clips
 from streamscene.effects.model import GENERAL_EFFECTS
 from streamscene.events import Effect, EffectStart, Status, Window
 from streamscene.features import HOP_S, SAMPLE_RATE_HZ, WINDOW_S, Floats
-from streamscene.files import enforce_cap, slug, timed_path
+from streamscene.files import enforce_cap, finish_timed, slug, timed_path
 from streamscene.sinks.base import Batch, Sink
 from streamscene.timed import Sound
 from streamscene.timeline.walltime import unix
@@ -159,6 +159,9 @@ class ClipSink(Sink):
     def _write(self, clip: _FinishedClip) -> None:
         event = clip.event
         path = timed_path(self._folder, event.stream, unix(event.start_time), f".{slug(event.effect)}.clip.flac")
-        with audio_writer(path, SAMPLE_RATE_HZ, 1) as write:
-            write(clip.samples)
-        enforce_cap(self._folder, "clip", self._settings.max_mb * BYTES_PER_MB)
+        try:
+            with audio_writer(path, SAMPLE_RATE_HZ, 1) as write:
+                write(clip.samples)
+        finally:  # on a full disk too, where the cap may make room for the next
+            finish_timed(path)
+            enforce_cap(self._folder, "clip", self._settings.max_mb * BYTES_PER_MB)
