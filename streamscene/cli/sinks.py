@@ -27,7 +27,7 @@ def build_sinks(args: Namespace, config: Config, model: Model) -> list[Sink]:
     if config.metrics:
         from streamscene.sinks.metrics import MetricsSink
 
-        sinks.append(MetricsSink(config.metrics, [stream.name for stream in config.streams], deliveries))
+        sinks.append(MetricsSink(config.metrics, _effects_on(thresholds), [display, *deliveries]))
     return sinks
 
 
@@ -35,8 +35,9 @@ def _thresholds(model: Model, stream: Stream) -> _Thresholds:
     return dict(zip(model.effects, thresholds_for(model, stream).tolist(), strict=True))
 
 
-def _effects_on(thresholds: _Thresholds) -> list[str]:
-    return [effect for effect, threshold in thresholds.items() if math.isfinite(threshold)]
+def _effects_on(thresholds: Mapping[str, _Thresholds]) -> dict[str, list[str]]:
+    """For each stream, the effects that it can report."""
+    return {stream: [effect for effect in own if math.isfinite(own[effect])] for stream, own in thresholds.items()}
 
 
 def _default_format() -> str:
@@ -49,7 +50,13 @@ def _display(args: Namespace, config: Config, thresholds: Mapping[str, _Threshol
     """The sink that has standard output."""
     output_format = args.format or _default_format()
     if output_format != "dashboard":
-        return ConsoleSink(jsonl=output_format == "jsonl", windows=args.windows, zone=zone)
+        return ConsoleSink(
+            jsonl=output_format == "jsonl",
+            windows=args.windows,
+            zone=zone,
+            input_can_wait=all(stream.source == "-" for stream in config.streams),
+            duration_s=args.duration,
+        )
     from streamscene.sinks.dashboard.screen import Dashboard
     from streamscene.sinks.dashboard.state import DashboardState
 
@@ -63,7 +70,7 @@ def _deliveries(config: Config, model: Model, thresholds: Mapping[str, _Threshol
     if config.mqtt:
         from streamscene.sinks.mqtt.connection import MqttSink
 
-        sinks.append(MqttSink(config.mqtt, {stream: _effects_on(own) for stream, own in thresholds.items()}))
+        sinks.append(MqttSink(config.mqtt, _effects_on(thresholds), config.data_dir))
     if config.webhook:
         from streamscene.sinks.webhook import WebhookSink
 

@@ -23,6 +23,9 @@ class Sink:
     def take(self, batch: Batch) -> None:
         raise NotImplementedError
 
+    async def wait_for_room(self) -> None:
+        """Hold back the next batch, if that is better than dropping part of it."""
+
     async def run(self) -> None:
         """The sink's own task. It returns once it is finished and has delivered what it holds."""
 

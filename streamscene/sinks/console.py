@@ -1,6 +1,11 @@
 """Events as lines on standard output, for people or for programs."""
 
+import asyncio
+import logging
+import math
 import sys
+import threading
+import time
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
@@ -8,7 +13,13 @@ from streamscene import events
 from streamscene.events import Event
 from streamscene.files import printable
 from streamscene.sinks.base import Batch, Sink
+from streamscene.sinks.stdout import MAX_QUEUED_BYTES, StandardOutput
 from streamscene.timed import Sound
+
+log = logging.getLogger("streamscene")
+STALLED_S = 5.0  # a reader that takes nothing for this long no longer holds back the input
+STALLED_WHEN_DUE_S = 1.5  # nor, after this long, an exit that is due
+_MOMENT_S = 0.1
 
 
 def describe(event: Event) -> str:
@@ -55,27 +66,64 @@ def _origin(event: Event) -> str:
 
 
 class ConsoleSink(Sink):
-    """A reader that stalls does stall the analysis, which then reports gaps: no line is ever dropped."""
-
-    def __init__(self, *, jsonl: bool, windows: bool, zone: tzinfo) -> None:
+    def __init__(
+        self, *, jsonl: bool, windows: bool, zone: tzinfo, input_can_wait: bool = False, duration_s: float | None = None
+    ) -> None:
+        """`input_can_wait` says that holding back the analysis loses no audio."""
         super().__init__()
         self.needs_windows = windows
-        self._out = sys.stdout
+        self._out = StandardOutput(sys.stdout.fileno())
         self._jsonl = jsonl
         self._zone = zone
+        self._input_can_wait = input_can_wait
+        self._exit_due_at = time.monotonic() + (duration_s or math.inf)
 
     def take(self, batch: Batch) -> None:
+        self._out.check_reader()
         wanted = [event for event in batch if not isinstance(event, Sound)]
         if not self.needs_windows:  # another sink may have asked for them
             wanted = [event for event in wanted if not isinstance(event, events.Window)]
         if self._jsonl:
-            self._out.buffer.write(b"".join(events.to_json(event) + b"\n" for event in wanted))
+            self._out.put([events.to_json(event) + b"\n" for event in wanted])
         else:
-            self._write_text(wanted)
-        self._out.flush()
+            self._out.put(self._text_lines(wanted))
+        self.dropped = self._out.dropped
 
-    def _write_text(self, wanted: Sequence[Event]) -> None:
+    def _text_lines(self, wanted: Sequence[Event]) -> list[bytes]:
         now = datetime.now(self._zone).strftime("%Y-%m-%d %H:%M:%S")
-        for event in wanted:
-            if not isinstance(event, events.Activity):
-                self._out.write(f"{now}  {printable(_origin(event))}  {describe(event)}\n")
+        return [
+            f"{now}  {printable(_origin(event))}  {describe(event)}\n".encode(sys.stdout.encoding, "replace")
+            for event in wanted
+            if not isinstance(event, events.Activity)
+        ]
+
+    async def wait_for_room(self) -> None:
+        """Keep a fast input to the pace of a slow reader."""
+        while self._input_can_wait and self._out.queued_bytes > MAX_QUEUED_BYTES // 2:
+            if self._out.stalled_s > STALLED_S or self._exit_is_due():
+                return
+            await asyncio.sleep(_MOMENT_S)
+
+    async def run(self) -> None:
+        try:
+            await self.finished.wait()
+        finally:
+            self._out.flush(_MOMENT_S)  # after an error there is no summing up
+
+    def sum_up(self) -> None:
+        """Wait for the reader, as any filter does. Only one that has stalled is left behind, once the time is up."""
+        while not self._out.flush(_MOMENT_S):
+            if self._exit_is_due() and self._out.stalled_s > STALLED_WHEN_DUE_S:
+                self._warn_of_unread_lines()
+                return
+        self._out.check_reader()
+
+    def _exit_is_due(self) -> bool:
+        return time.monotonic() >= self._exit_due_at
+
+    def _warn_of_unread_lines(self) -> None:
+        """From a thread, since standard error may be the same stalled pipe."""
+        message = f"nothing reads standard output; {self._out.dropped + self._out.unwritten} lines were dropped"
+        warning = threading.Thread(target=log.warning, args=[message], daemon=True)
+        warning.start()
+        warning.join(_MOMENT_S)

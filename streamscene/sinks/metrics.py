@@ -3,7 +3,8 @@
 import asyncio
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from socketserver import ThreadingTCPServer
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, MetricsHandler, disable_created_metrics
@@ -15,6 +16,8 @@ from streamscene.config import Metrics
 from streamscene.errors import StreamsceneError
 from streamscene.features import HOP_S
 from streamscene.sinks.base import Batch, Sink
+from streamscene.sinks.dead_air import DeadAirSensor
+from streamscene.timed import Sound
 
 CLIENT_TIMEOUT_S = 5  # a silent client holds its thread no longer than this
 _STOP_POLL_S = 0.25  # how long the server may take to notice the end
@@ -64,8 +67,8 @@ class _DroppedMessages(Collector):
 class MetricsSink(Sink):
     needs_windows = True
 
-    def __init__(self, settings: Metrics, streams: Sequence[str], sinks: Sequence[Sink]) -> None:
-        """`sinks` are those whose dropped messages are to be reported."""
+    def __init__(self, settings: Metrics, effects: Mapping[str, Sequence[str]], sinks: Sequence[Sink]) -> None:
+        """`effects` holds, for each stream, those that it can report. `sinks` are those that may drop messages."""
         super().__init__()
         disable_created_metrics()  # type: ignore[no-untyped-call]
         registry = CollectorRegistry()
@@ -85,13 +88,23 @@ class MetricsSink(Sink):
         self._effects = counter("effects_total", "Effects that have started", "effect")
         self._scenes = counter("scenes_total", "Scenes that have ended")
         registry.register(_DroppedMessages(sinks))
-        for metric in (self._online, self._dead_air, self._audio_s, self._lost_s, self._scenes):
-            for stream in streams:
-                metric.labels(stream)  # so that it reads 0 from the start
+        # Each series reads 0 from the start: Prometheus sees no increase in one that first appears at 1.
+        for stream, own_effects in effects.items():
+            for metric in (self._online, self._audio_s, self._lost_s, self._scenes):
+                metric.labels(stream)
+            for effect in own_effects:
+                self._effect_on.labels(stream, effect)
+                self._effects.labels(stream, effect)
+        self._dead_air_sensors = {stream: DeadAirSensor() for stream in effects}
+        for stream, sensor in self._dead_air_sensors.items():
+            self._dead_air.labels(stream).set_function(partial(getattr, sensor, "on"))
         self._server = _Server(_listening_socket(settings), registry)
 
     def take(self, batch: Batch) -> None:
         for event in batch:
+            if isinstance(event, Sound | events.Category | events.EffectGroups):
+                continue
+            self._dead_air_sensors[event.stream].take(event)
             match event:
                 case events.Window():
                     self._level_dbfs.labels(event.stream).set(event.level_db)
@@ -107,8 +120,9 @@ class MetricsSink(Sink):
                     self._lost_s.labels(event.stream).inc(event.end_s - event.start_s)
                 case events.Status():
                     self._online.labels(event.stream).set(event.online)
-                case events.DeadAir():
-                    self._dead_air.labels(event.stream).set(event.on)
+                    if not event.online:
+                        self._level_dbfs.labels(event.stream)  # older clients remove only a series that exists
+                        self._level_dbfs.remove(event.stream)
 
     async def run(self) -> None:
         with self._server as server:

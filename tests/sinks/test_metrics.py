@@ -34,7 +34,7 @@ def test_the_page_holds_these_series_and_no_others():
     other = Sink()
 
     async def serve_and_scrape():
-        sink = MetricsSink(Metrics(port=port), [HALL, "idle"], [other])
+        sink = MetricsSink(Metrics(port=port), {HALL: ["dog", "siren"], "idle": ["dog"]}, [other])
         running = asyncio.create_task(sink.run())
         sink.take(
             [
@@ -62,6 +62,8 @@ def test_the_page_holds_these_series_and_no_others():
         ("streamscene_level_dbfs", HALL): -30,
         ("streamscene_effect_on", "dog", HALL): 0,
         ("streamscene_effect_on", "siren", HALL): 1,
+        ("streamscene_effect_on", "dog", "idle"): 0,
+        ("streamscene_effects_total", "dog", "idle"): 0,
         ("streamscene_dead_air", HALL): 1,
         ("streamscene_dead_air", "idle"): 0,
         ("streamscene_audio_seconds_total", HALL): 1,
@@ -81,4 +83,4 @@ def test_a_port_that_is_taken_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         with pytest.raises(StreamsceneError, match=f"cannot serve metrics: .*in use.*{port}.*give another port"):
-            MetricsSink(Metrics(port=port), ["a"], [])
+            MetricsSink(Metrics(port=port), {"a": []}, [])

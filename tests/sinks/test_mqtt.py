@@ -7,11 +7,13 @@ import re
 import signal
 from functools import partial
 
+import aiomqtt
 import numpy as np
+from paho.mqtt.client import MQTT_ERR_NO_CONN
 
 from streamscene.config import Mqtt
 from streamscene.events import EffectStart
-from streamscene.sinks.mqtt.connection import MAX_QUEUED, MqttSink
+from streamscene.sinks.mqtt.connection import MAX_QUEUED, MqttSink, _reason
 from tests.running import Listening, piped, until
 from tests.servers import MARKER, PASSWORD, Mosquitto, free_port
 from tests.sounds import RATE, programme, real, room, wav
@@ -126,6 +128,10 @@ def test_a_wrong_password_and_an_unknown_certificate_are_named(stack, tmp_path):
         lambda: wrong.text + unknown.text,
     )
     assert MARKER not in wrong.text + unknown.text
+
+
+def test_a_dead_broker_is_not_a_wrong_password():
+    assert _reason(aiomqtt.MqttCodeError(MQTT_ERR_NO_CONN, "Could not publish message")) == "the connection was lost"
 
 
 def test_a_steady_level_and_a_hovering_sound_do_not_flap(stack):

@@ -1,8 +1,10 @@
 """The dashboard on a terminal. Only lines that have changed are drawn again."""
 
+import io
 import logging
 import sys
 from datetime import tzinfo
+from typing import TextIO, cast
 
 from rich.console import Console, ConsoleDimensions
 from rich.control import Control
@@ -13,12 +15,14 @@ from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.dashboard.layout import draw
 from streamscene.sinks.dashboard.state import DashboardState
 from streamscene.sinks.dashboard.text import Line, padded
+from streamscene.sinks.stdout import StandardOutput
 from streamscene.timed import Sound
 
 REFRESH_S = 1.0
 SMALLEST = ConsoleDimensions(width=80, height=24)  # a smaller terminal shows the top left of this
 _PROMPT_LINES = 2  # left free under the last picture
 _TALLEST_LAST_PICTURE = 30
+_FLUSH_S = 0.5  # what a terminal is given to take the last of the output
 
 
 def _segments(line: Line, width: int) -> list[Segment]:
@@ -37,6 +41,21 @@ class _WarningsAsNotes(logging.Handler):
         self._state.note("warning:", record.getMessage(), alarming=True)
 
 
+class _Terminal(io.TextIOBase):
+    """Standard output as rich wants it, but a write never waits and never fails."""
+
+    def __init__(self, out: StandardOutput) -> None:
+        self._out = out
+
+    def write(self, text: str) -> int:
+        if text:
+            self._out.put([text.encode(sys.stdout.encoding, "replace")])
+        return len(text)
+
+    def isatty(self) -> bool:
+        return sys.stdout.isatty()
+
+
 class Dashboard(Sink):
     needs_windows = True
 
@@ -44,11 +63,13 @@ class Dashboard(Sink):
         super().__init__()
         self._state = state
         self._zone = zone
-        self._console = Console(file=sys.stdout)
+        self._out = StandardOutput(sys.stdout.fileno())
+        self._console = Console(file=cast(TextIO, _Terminal(self._out)))
         self._shown_size: ConsoleDimensions | None = None
         self._shown_lines: list[Line] = []
 
     def take(self, batch: Batch) -> None:
+        self._out.check_reader()
         for event in batch:
             if not isinstance(event, Sound):
                 self._state.take(event)
@@ -56,14 +77,17 @@ class Dashboard(Sink):
     async def run(self) -> None:
         log = logging.getLogger("streamscene")
         usual_handlers = log.handlers
-        log.handlers = [_WarningsAsNotes(self._state)]
+        if self._console.is_terminal:
+            log.handlers = [_WarningsAsNotes(self._state)]
         try:
             with self._console.screen():
                 self._refresh()
                 while not await self.pause(REFRESH_S):
-                    self._refresh()
+                    if not self._out.unwritten:  # a terminal that is behind misses pictures
+                        self._refresh()
         finally:
             log.handlers = usual_handlers
+            self._out.flush(_FLUSH_S)  # what is said from now on must not go to the screen that is being left
 
     def sum_up(self) -> None:
         """Leave the last picture on the terminal."""
@@ -71,6 +95,7 @@ class Dashboard(Sink):
         height = min(max(size.height, SMALLEST.height) - _PROMPT_LINES, _TALLEST_LAST_PICTURE)
         for line in draw(self._state, max(size.width, SMALLEST.width), height, self._zone):
             self._print([*_segments(line, size.width), Segment.line()])
+        self._out.flush(_FLUSH_S)
 
     def _refresh(self) -> None:
         size = self._console.size

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from streamscene import events
 from streamscene.events import Event
 from streamscene.sinks.console import describe
+from streamscene.sinks.dead_air import DeadAirSensor
 
 # Each of these three is more than any terminal shows. Beyond it, the oldest is forgotten.
 MAX_SECONDS = 400  # of timeline, one to a column
@@ -43,7 +44,7 @@ class StreamState:
         self.thresholds = thresholds  # infinite for an effect that is off
         self.online = False
         self.reason = "connecting"
-        self.dead_air = False
+        self._dead_air = DeadAirSensor()
         self.title = ""
         self.now_s = 0.0
         self.level_db = _SILENCE_DB
@@ -51,6 +52,10 @@ class StreamState:
         self.sounding: set[str] = set()
         self.marks: dict[int, dict[str, float]] = {}  # for each second, its effects' highest scores
         self.scenes = deque([SceneStart(0.0, None)], maxlen=MAX_SCENES)
+
+    @property
+    def dead_air(self) -> bool:
+        return self._dead_air.on
 
     @property
     def running_scene(self) -> SceneStart:
@@ -61,6 +66,7 @@ class StreamState:
         return CategoryKey(self.catalogue, self.running_scene.category)
 
     def take(self, event: events.StreamEvent) -> None:
+        self._dead_air.take(event)
         match event:
             case events.Window():
                 self._take_window(event)
@@ -76,8 +82,6 @@ class StreamState:
                 self.online = event.online
                 self.reason = event.reason
                 self.scores = dict.fromkeys(self.scores, 0.0)
-            case events.DeadAir():
-                self.dead_air = event.on
             case events.Title():
                 self.title = event.title
 

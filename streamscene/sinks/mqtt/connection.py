@@ -9,6 +9,8 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 
 import aiomqtt
+import msgspec
+from aiomqtt.exceptions import MqttConnectError
 
 from streamscene.config import Mqtt
 from streamscene.errors import unknown
@@ -16,6 +18,7 @@ from streamscene.net import http
 from streamscene.net.address import parse_address
 from streamscene.net.backoff import Backoff
 from streamscene.sinks.base import Batch, Sink
+from streamscene.sinks.mqtt.names import Claim, Names
 from streamscene.sinks.mqtt.topics import OFFLINE, ONLINE, Message, Topics
 from streamscene.timed import Sound
 
@@ -24,16 +27,19 @@ MAX_QUEUED = 10_000  # when the queue is full, the oldest message is dropped and
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 _KEEPALIVE_S = 8  # a broker gives up after one and a half times this, and then sends the will
 _LONGEST_WAIT_S = 5.0
-_MAX_INCOMING = 10  # only Home Assistant's announcements come in; any more than this are dropped
-_REFUSED_LOGIN = (4, 5, 134, 135)  # "bad user name or password" and "not authorised", in MQTT 3 and in MQTT 5
+_MAX_INCOMING = 1_000  # only claims and announcements come in; any more than this are dropped
+_OBJECTION_S = 1.0  # what the maker of a claim that is found on the broker is given to stand up for it
+_HEARING_S = 0.005  # for messages that have arrived to be looked at
+_REFUSED_LOGIN = (134, 135)  # "bad user name or password" and "not authorised", as paho gives a broker's answer
 _AT_MOST_ONCE = 0  # the QoS of state, which is sent whole after each break anyway
 _AT_LEAST_ONCE = 1
 
 
 class _Link(Enum):
-    """DOWN -> STALE -> CURRENT. A lost connection leads to DOWN, and lost state from CURRENT back to STALE."""
+    """DOWN -> CLAIMING -> STALE -> CURRENT. A lost connection leads to DOWN, and lost state back to STALE."""
 
     DOWN = auto()  # events are queued, but no state: it would be out of date by the time it was sent
+    CLAIMING = auto()  # connected, but the streams' names may yet turn out to be another process's
     STALE = auto()  # connected, but the broker or Home Assistant may lack some of the state
     CURRENT = auto()  # all state has been sent, or is in the queue
 
@@ -41,7 +47,7 @@ class _Link(Enum):
 class MqttSink(Sink):
     needs_windows = True
 
-    def __init__(self, settings: Mqtt, effects: Mapping[str, Sequence[str]]) -> None:
+    def __init__(self, settings: Mqtt, effects: Mapping[str, Sequence[str]], data_dir: str | None = None) -> None:
         """`effects` holds, for each stream, those that it can report."""
         super().__init__()
         url = settings.url if "://" in settings.url else f"mqtt://{settings.url}"
@@ -52,7 +58,10 @@ class MqttSink(Sink):
         self._tls = http.tls_context(settings.ca_file) if secure else None
         self._port = self._address.port or PORTS["mqtts" if secure else "mqtt"]
         self._identifier = f"streamscene-{uuid.uuid4().hex[:11]}"  # 23 characters, the most that every broker takes
-        self._topics = Topics(settings, effects)
+        self._names = Names(effects, f"{self._address.host}:{self._port}/{settings.prefix}", data_dir)
+        self._topics = Topics(settings, effects, self._names.by_stream)
+        self._found_claim = False  # another process had left one on the broker
+        self._stronger_claims: dict[str, Claim] = {}  # by the stream that must give way
         self._queue: deque[Message] = deque()
         self._link = _Link.DOWN
 
@@ -71,8 +80,13 @@ class MqttSink(Sink):
         while len(self._queue) > MAX_QUEUED:
             message = self._queue.popleft()
             self.dropped += 1
-            if message.retain and self._link is _Link.CURRENT:
-                self._link = _Link.STALE
+            if message.retain:
+                self._go_stale()
+
+    def _go_stale(self) -> None:
+        if self._link is _Link.CURRENT:
+            self._link = _Link.STALE
+            self.wake.set()
 
     async def run(self) -> None:
         backoff = Backoff(_LONGEST_WAIT_S)
@@ -85,6 +99,7 @@ class MqttSink(Sink):
                     backoff.reset()
                     problem = ""
                     await self._serve(client)
+                if not self._stronger_claims:
                     return
             except aiomqtt.MqttError as error:
                 reason = _reason(error)
@@ -92,9 +107,17 @@ class MqttSink(Sink):
                     log.warning("MQTT broker %s: %s; trying again", self._address, reason)
                 problem = reason
             self._link = _Link.DOWN
-            if self.finished.is_set():
+            if self._stronger_claims:
+                self._give_way()  # it takes a new connection, since the will's topic may change
+            elif self.finished.is_set():
                 return
-            await self.pause(backoff.next_wait_s())  # the end cuts this short, for one last try
+            else:
+                await self.pause(backoff.next_wait_s())  # the end cuts this short, for one last try
+
+    def _give_way(self) -> None:
+        for stream, rival in self._stronger_claims.items():
+            self._names.give_way(stream, rival)
+        self._stronger_claims.clear()
 
     def _client(self) -> aiomqtt.Client:
         return aiomqtt.Client(
@@ -113,38 +136,87 @@ class MqttSink(Sink):
         )
 
     async def _serve(self, client: aiomqtt.Client) -> None:
-        """Deliver until the end. Raises MqttError if the connection is lost."""
-        await client.subscribe(self._topics.home_assistant)
-        self._link = _Link.STALE
+        """Deliver until the end, or until a name is lost. Raises MqttError if the connection is lost."""
+        self._link = _Link.CLAIMING
+        self._found_claim = False
         watching = asyncio.create_task(self._watch(client), name="MQTT watch")
         watching.add_done_callback(lambda _: self.wake.set())
         try:
-            while self._link is _Link.STALE or self._queue or not self.finished.is_set():
-                if watching.done():
-                    watching.result()  # raises what ended it
-                if self._link is _Link.STALE:
-                    await self._send_state(client)
-                elif self._queue:
-                    await self._send_next(client)
-                else:
-                    await self.woken()
-            await self._announce(client, OFFLINE)  # a clean exit sends no will
+            await self._claim_names(client)
+            if not self._stronger_claims:
+                self._names.use()
+                self._link = _Link.STALE
+                await self._deliver(client, watching)
+                await self._announce(client, OFFLINE)  # a clean exit sends no will
+            await self._release_names(client)
         finally:
             watching.cancel()
             await asyncio.gather(watching, return_exceptions=True)
 
+    async def _deliver(self, client: aiomqtt.Client, watching: asyncio.Task[None]) -> None:
+        while not self._stronger_claims:
+            if watching.done():
+                watching.result()  # raises what ended it
+            if self._link is _Link.STALE:
+                await self._send_state(client)
+            elif self._queue:
+                await self._send_next(client)
+            elif self.finished.is_set():
+                return
+            else:
+                await self.woken()
+
+    async def _claim_names(self, client: aiomqtt.Client) -> None:
+        streams = self._names.by_stream
+        topics = [self._topics.home_assistant, self._topics.process, *map(self._topics.owner, streams)]
+        await client.subscribe([(topic, _AT_MOST_ONCE) for topic in topics])
+        for stream in streams:
+            await self._send_claim(client, stream, _AT_LEAST_ONCE)  # retained claims come before its acknowledgement
+        await asyncio.sleep(_HEARING_S)
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + _OBJECTION_S
+        while self._found_claim and not self._stronger_claims and loop.time() < deadline:
+            await asyncio.sleep(_HEARING_S)
+
+    async def _send_claim(self, client: aiomqtt.Client, stream: str, qos: int) -> None:
+        payload = msgspec.json.encode(self._names.claim(stream))
+        await client.publish(self._topics.owner(stream), payload, qos=qos, retain=True)
+
+    async def _release_names(self, client: aiomqtt.Client) -> None:
+        for stream in self._names.by_stream:
+            if stream not in self._stronger_claims:
+                await client.publish(self._topics.owner(stream), b"", qos=_AT_MOST_ONCE, retain=True)
+
     async def _watch(self, client: aiomqtt.Client) -> None:
-        """Hear Home Assistant start. An idle client also learns only here that its broker has gone."""
+        """Hear of rivals and of lost state. An idle client also learns only here that its broker has gone."""
+        streams = {self._topics.owner(stream): stream for stream in self._names.by_stream}
+        # Home Assistant has started; or an earlier run's will, sent late, says that this one is gone.
+        state_is_lost = [(self._topics.home_assistant, ONLINE), (self._topics.process, OFFLINE)]
         async for message in client.messages:
-            if message.payload == ONLINE and not message.retain:
-                self._link = _Link.STALE
-                self.wake.set()
+            topic = message.topic.value
+            if topic in streams:
+                await self._hear_claim(client, streams[topic], message)
+            elif (topic, message.payload) in state_is_lost and not message.retain:
+                self._go_stale()
+
+    async def _hear_claim(self, client: aiomqtt.Client, stream: str, message: aiomqtt.Message) -> None:
+        rival = self._names.rival(message.payload)
+        if rival is None:
+            return
+        if message.retain:  # from before we came, so its maker may be long gone
+            self._found_claim = True
+        elif rival.beats(self._names.claim(stream)):
+            self._stronger_claims[stream] = rival
+            self.wake.set()
+        else:
+            await self._send_claim(client, stream, _AT_MOST_ONCE)
+            self._go_stale()  # the rival may have published before it heard of us
 
     async def _send_state(self, client: aiomqtt.Client) -> None:
         """Send every retained topic's present value, which takes the place of any in the queue."""
         self._link = _Link.CURRENT  # first, since it may go stale again while this is being sent
         self._queue = deque(message for message in self._queue if not message.retain)
-        for topic, payload in list(self._topics.state.items()):
+        for topic, payload in self._topics.state().items():
             await client.publish(topic, payload, qos=_AT_MOST_ONCE, retain=True)
         await self._announce(client, ONLINE)
 
@@ -152,7 +224,7 @@ class MqttSink(Sink):
         message = self._queue.popleft()
         qos = _AT_MOST_ONCE if message.retain else _AT_LEAST_ONCE
         try:
-            await client.publish(message.topic, message.payload, qos=qos, retain=message.retain)
+            await client.publish(self._topics.topic(message), message.payload, qos=qos, retain=message.retain)
         except aiomqtt.MqttError:
             self._queue.appendleft(message)
             raise
@@ -162,8 +234,10 @@ class MqttSink(Sink):
 
 
 def _reason(error: aiomqtt.MqttError) -> str:
-    if isinstance(error, aiomqtt.MqttCodeError) and error.rc in _REFUSED_LOGIN:
-        return http.WRONG_LOGIN
+    if isinstance(error, MqttConnectError):  # the codes of other errors are paho's own, with other meanings
+        if error.rc in _REFUSED_LOGIN:
+            return http.WRONG_LOGIN
+        return f"it refused the connection ({error.rc})"
     if isinstance(error.__context__, OSError):
         return http.reason_for(error.__context__)
     return "the connection was lost"

@@ -11,6 +11,7 @@ from streamscene import events
 from streamscene.config import Mqtt
 from streamscene.events import Event, to_json
 from streamscene.files import slug
+from streamscene.sinks.dead_air import DeadAirSensor
 from streamscene.sinks.mqtt.discovery import discovery_payload, discovery_topic
 
 LEVEL_EVERY_S = 10.0
@@ -23,7 +24,10 @@ _WHILE_OFFLINE = {"status": OFFLINE, "category": UNKNOWN, "scene": b"{}"}
 
 
 class Message(NamedTuple):
-    topic: str
+    """Its topic is settled only when it is sent, since its stream's name on the broker may change until then."""
+
+    stream: str | None  # None for what concerns the whole process
+    leaf: str
     payload: bytes
     retain: bool  # state is retained, events are not
 
@@ -34,6 +38,14 @@ def _switch(on: bool) -> bytes:
 
 def _effect_leaf(effect: str) -> str:
     return f"effect/{slug(effect)}"
+
+
+def _first_payloads(effects: Sequence[str]) -> dict[str, bytes]:
+    """A stream's state before it is online, by leaf."""
+    payloads = dict.fromkeys([*map(_effect_leaf, effects), "activity", "dead_air"], _switch(on=False))
+    for leaf in ("category", "scene", "status"):  # last the status, which makes the sensors available
+        payloads[leaf] = _WHILE_OFFLINE[leaf]
+    return payloads
 
 
 class _LevelMeter:
@@ -64,42 +76,62 @@ class _LevelMeter:
 class Topics:
     """Turns events into messages, and keeps the present `state` of every retained topic."""
 
-    def __init__(self, settings: Mqtt, effects: Mapping[str, Sequence[str]]) -> None:
-        """`effects` holds, for each stream, those that it can report."""
-        instance = settings.instance or slug(next(iter(effects)))
-        self.process = f"{settings.prefix}/{instance}/process"
+    def __init__(self, settings: Mqtt, effects: Mapping[str, Sequence[str]], names: Mapping[str, str]) -> None:
+        """Both are by stream: the effects that it can report, and its name on the broker, which may change."""
         self.home_assistant = f"{settings.discovery_prefix}/status"  # where it says that it has started
-        self.state: dict[str, bytes] = {}
-        self._categories = f"{settings.prefix}/{instance}/categories"
-        self._roots = {stream: f"{settings.prefix}/{slug(stream)}" for stream in effects}
+        self._settings = settings
+        self._effects = effects
+        self._names = names
         self._meters = {stream: _LevelMeter() for stream in effects}
-        for stream, own_effects in effects.items():
-            self._set_first_state(settings, stream, own_effects)
+        self._dead_air = {stream: DeadAirSensor() for stream in effects}
+        self._payloads = {stream: _first_payloads(own) for stream, own in effects.items()}  # by stream and leaf
 
-    def _set_first_state(self, settings: Mqtt, stream: str, effects: Sequence[str]) -> None:
-        root = self._roots[stream]
-        effect_leaves = {effect: _effect_leaf(effect) for effect in effects}
-        if settings.discovery:
-            self.state[discovery_topic(settings.discovery_prefix, root)] = discovery_payload(
-                stream=stream, root=root, process_topic=self.process, effect_leaves=effect_leaves
-            )
-        for leaf in [*effect_leaves.values(), "activity", "dead_air"]:
-            self.state[f"{root}/{leaf}"] = _switch(on=False)
-        for leaf in ("category", "scene", "status"):  # last the status, which makes the sensors available
-            self.state[f"{root}/{leaf}"] = _WHILE_OFFLINE[leaf]
+    @property
+    def process(self) -> str:
+        return f"{self._root(None)}/process"
+
+    def owner(self, stream: str) -> str:
+        return f"{self._root(stream)}/owner"
+
+    def topic(self, message: Message) -> str:
+        return f"{self._root(message.stream)}/{message.leaf}"
+
+    def _root(self, stream: str | None) -> str:
+        if stream is None:
+            level = self._settings.instance or slug(next(iter(self._names.values())))
+        else:
+            level = slug(self._names[stream])
+        return f"{self._settings.prefix}/{level}"
+
+    def state(self) -> dict[str, bytes]:
+        """The present payload of every retained topic."""
+        state = {}
+        for stream, payloads in self._payloads.items():
+            root = self._root(stream)
+            if self._settings.discovery:
+                state[discovery_topic(self._settings.discovery_prefix, root)] = discovery_payload(
+                    stream=self._names[stream],
+                    root=root,
+                    process_topic=self.process,
+                    effect_leaves={effect: _effect_leaf(effect) for effect in self._effects[stream]},
+                )
+            for leaf, payload in payloads.items():
+                state[f"{root}/{leaf}"] = payload
+        return state
 
     def messages(self, event: Event) -> Iterator[Message]:
         if isinstance(event, events.Category | events.EffectGroups):
-            yield Message(self._categories, to_json(event), retain=False)
+            yield Message(None, "categories", to_json(event), retain=False)
             return
-        root = self._roots[event.stream]
-        for leaf, payload in self._state_after(event).items():
-            topic = f"{root}/{leaf}"
-            if self.state.get(topic) != payload:
-                self.state[topic] = payload
-                yield Message(topic, payload, retain=True)
+        dead_air = self._dead_air[event.stream]
+        dead_air.take(event)
+        payloads = self._payloads[event.stream]
+        for leaf, payload in {"dead_air": _switch(dead_air.on), **self._state_after(event)}.items():
+            if payloads.get(leaf) != payload:
+                payloads[leaf] = payload
+                yield Message(event.stream, leaf, payload, retain=True)
         if not isinstance(event, events.Window):
-            yield Message(f"{root}/event", to_json(event), retain=False)
+            yield Message(event.stream, "event", to_json(event), retain=False)
 
     def _state_after(self, event: events.StreamEvent) -> Mapping[str, bytes]:
         """The payloads that the event sets, by leaf."""
@@ -116,8 +148,6 @@ class Topics:
                 return {"category": (event.category_name or "").encode(), "scene": to_json(event)}
             case events.Activity():
                 return {"activity": _switch(event.on)}
-            case events.DeadAir():
-                return {"dead_air": _switch(event.on)}
             case events.Title():
                 return {"title": event.title[:MAX_STATE_CHARACTERS].encode()}
             case events.Status(online=True):
