@@ -21,6 +21,7 @@ _INT16 = np.dtype(np.int16).char  # the same in either byte order
 _INT16_STEP = np.array(1 / 32768, np.float32)  # an array, or numpy would convert it anew for every small block
 _DEAD_POWER = 1e-4  # a channel 40 dB under the loudest would only thin the mix
 _OPPOSED_CORRELATION = -0.5  # with the loudest channel; one below this would cancel it
+_LEAST_OFFSET = 1e-3  # -60 dBFS; a smaller constant level is heard as silence anyway
 _FILTER_S = 0.02  # the resampler's filter is shorter than this
 
 
@@ -50,10 +51,11 @@ def mono(block: Floats) -> Floats:
     if _has_one_channel(block):
         return block.reshape(-1)
     channels = np.ascontiguousarray(block.T)
-    power = np.vecdot(channels, channels).astype(np.float64)
+    sound = channels - channels.mean(axis=1, keepdims=True)  # a constant level is no sound, however high
+    power = np.vecdot(sound, sound).astype(np.float64)
     loudest = power.argmax()
     live = power >= _DEAD_POWER * power[loudest]
-    opposed = np.vecdot(channels, channels[loudest]) < _OPPOSED_CORRELATION * np.sqrt(power * power[loudest])
+    opposed = np.vecdot(sound, sound[loudest]) < _OPPOSED_CORRELATION * np.sqrt(power * power[loudest])
     # The first live channel keeps its sign, so the mix does not turn over when another becomes the loudest.
     first_live = live.argmax()
     signs = np.where(opposed == opposed[first_live], 1.0, -1.0)
@@ -70,6 +72,14 @@ def _without_wild_samples(block: Floats) -> Floats:
     if np.vdot(block, block) < _LOUDEST**2:  # one quick pass that clears nearly every block, and that any NaN fails
         return block
     return np.where(np.abs(block) < _LOUDEST, block, np.float32(0))
+
+
+def _dominant_offsets(rows: Floats) -> Floats:
+    """Each row's mean, where that outweighs all the rest of the row, as it does in no sound. Otherwise zero."""
+    length = rows.shape[1]
+    means = np.einsum("rn->r", rows) / length
+    dominant = (2 * means**2 > np.vecdot(rows, rows) / length) & (np.abs(means) > _LEAST_OFFSET)
+    return np.where(dominant, means, np.float32(0))
 
 
 class _Resampler:
@@ -103,6 +113,7 @@ class Conformer:
     """
 
     def __init__(self, sample_rate_hz: int) -> None:
+        self._offsets: Floats | None = None  # (channels,), once a channel has shown a constant level
         self._start(sample_rate_hz, ready=NO_SAMPLES)
 
     def _start(self, sample_rate_hz: int, ready: Floats) -> None:
@@ -158,12 +169,31 @@ class Conformer:
         self._waiting = []
         if self._waiting_samples:
             self._waiting.append(waiting[taken:].copy())  # a view would keep all of a long input alive
-        if self._resampler is None and _has_one_channel(waiting):
+        if self._resampler is None and _has_one_channel(waiting) and not self._has_offset(waiting[:taken]):
             return [waiting[:taken]]  # with nothing to mix or resample, cuts change no sample and only cost time
         return [waiting[start:end] for start, end in pairwise([0, *block_ends])]
 
+    def _has_offset(self, blocks: Floats) -> bool:
+        """Of whole blocks of one channel."""
+        if self._offsets is not None:
+            return True
+        return bool(_dominant_offsets(_without_wild_samples(blocks).reshape(-1, self._block_samples)).any())
+
+    def _without_offsets(self, block: Floats) -> Floats:
+        """A channel's constant level is measured when it stands out, and taken off from then on."""
+        channels = np.ascontiguousarray(block.reshape(len(block), -1).T)
+        if self._offsets is not None and len(self._offsets) != len(channels):
+            self._offsets = None
+        if self._offsets is not None:
+            channels = channels - self._offsets[:, None]
+        if len(block) >= self._block_samples and (found := _dominant_offsets(channels)).any():
+            found = np.where(found != 0, channels.mean(axis=1), np.float32(0))  # the more exact sum
+            channels = channels - found[:, None]
+            self._offsets = found if self._offsets is None else self._offsets + found
+        return channels.T
+
     def _convert(self, block: Floats) -> Floats:
-        samples = mono(_without_wild_samples(block))
+        samples = mono(self._without_offsets(_without_wild_samples(block)))
         if self._resampler is None:
             return samples
         return self._resampler.push(samples)

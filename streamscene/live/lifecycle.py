@@ -45,6 +45,8 @@ class Lifecycle:
             self.state = State.ONLINE
 
     def go_offline(self, offline: Offline) -> None:
+        if self.over:
+            return
         self.state = self._state_after(offline.outlook)
         if offline.outlook is Outlook.FAILED:
             self.failure = offline.reason
@@ -53,8 +55,6 @@ class Lifecycle:
         self.offline_reason = offline.reason
 
     def _state_after(self, outlook: Outlook) -> State:
-        if self.over:
-            return self.state
         if outlook is Outlook.FAILED:
             return State.FAILED
         if self.state is State.WAITING:

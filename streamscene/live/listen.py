@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, closing
 from pathlib import Path
 from typing import Protocol
 
@@ -16,10 +16,10 @@ from streamscene.errors import InputError
 from streamscene.events import Event
 from streamscene.features import SAMPLE_RATE_HZ
 from streamscene.live.history_writer import HistoryWriter
+from streamscene.live.names import StreamNames
 from streamscene.live.streams import LocalStreams, Output
 from streamscene.sinks.base import Sink
 from streamscene.sources.base import Source
-from streamscene.sources.choose import named
 from streamscene.sources.iterator import IteratorSource
 from streamscene.timed import Sound
 
@@ -114,6 +114,7 @@ async def listen(
     are kept in memory unless `data_dir` is given. A source that fails for good raises InputError.
     """
     arrays = None if isinstance(source, str | Path) else IteratorSource(source, sample_rate_hz)
+    names = StreamNames(str(data_dir) if data_dir else None)
 
     def prepare() -> tuple[LocalStreams, Config]:
         """Reads files, so it runs beside the loop."""
@@ -126,16 +127,18 @@ async def listen(
             enable=enable,
             data_dir=str(data_dir) if data_dir else None,
         )
-        config = replace(config, streams=named(config.streams))
+        config = replace(config, streams=names.claim(config.streams))
         sources: dict[str, Source] = {config.streams[0].name: arrays} if arrays else {}
         return LocalStreams(load_model(model), config, config.streams, windows=windows, sources=sources), config
 
-    streams, config = await asyncio.to_thread(prepare)
-    async with _reading(arrays), aclosing(batches(streams, config)) as all_batches:
-        async for batch in all_batches:
-            for event in batch:
-                assert not isinstance(event, Sound)  # which only clips ask for
-                yield event
+    with closing(names):
+        streams, config = await asyncio.to_thread(prepare)
+        async with _reading(arrays), aclosing(batches(streams, config)) as all_batches:
+            async for batch in all_batches:
+                names.take(batch)
+                for event in batch:
+                    assert not isinstance(event, Sound)  # which only clips ask for
+                    yield event
     if streams.failures:
         (reason,) = streams.failures.values()
         raise InputError(reason)

@@ -1,7 +1,9 @@
 """One live stream: what its feed delivers goes to its pipeline, and is kept in step with the wall clock."""
 
+import logging
 import time
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,15 +13,24 @@ from streamscene.audio.cutter import Dropout, Outage, Tail
 from streamscene.audio.pieces import Titled
 from streamscene.events import Context, Effect, Gap, Scene, Status, StreamEvent, Title, Window
 from streamscene.features import HOP_S, SAMPLE_RATE_HZ, Floats
-from streamscene.live.clock import StreamClock
-from streamscene.live.lifecycle import Lifecycle
-from streamscene.live.reconnect import STOPPED, Feed
+from streamscene.live.clock import StreamClock, steady_s, wall_offset_s
+from streamscene.live.feed import STOPPED, Feed
+from streamscene.live.lateness import Arrival, Verdict, judge
+from streamscene.live.lifecycle import Lifecycle, State
 from streamscene.live.ring import Hop, Item, Offline, Outlook
 from streamscene.pipeline import Pipeline
 from streamscene.sources.base import STALL_S
+from streamscene.sources.iterator import IteratorSource
+from streamscene.sources.stdin import StandardInput
+from streamscene.timed import Sound
 from streamscene.timeline.walltime import iso
 
+log = logging.getLogger("streamscene")
 MAX_DRIFT_S = 5.0  # a stream further behind the wall clock than this has lost audio unannounced
+_MAX_PIPE_DRIFT_S = 1.0  # the same for a source with no network to delay it
+_MIN_CLOCK_STEP_S = 2.0  # a wall clock that is set by less is followed as drift is
+_MAX_SLEWED_BACK_S = 7200.0  # one that is set back by more was so wrong that times must run backwards, once
+_UNANNOUNCED = "less audio arrived than time passed"
 _STALLED = Offline(f"no samples for {STALL_S:.0f} s", Outlook.RETRYING)
 _EVENTS_WITH_AN_END = (Window, Effect, Scene, Context, Gap)
 
@@ -27,7 +38,7 @@ _EVENTS_WITH_AN_END = (Window, Effect, Scene, Context, Gap)
 class Step(NamedTuple):
     """A stream's progress through its backlog."""
 
-    events: list[StreamEvent]  # these come before any that the hops will settle
+    events: list[StreamEvent | Sound]  # these come before any that the hops will settle
     hops: Floats | None  # (n, 8000), which the caller must give to the stream's pipeline
 
 
@@ -41,23 +52,28 @@ class LiveStream:
         self.lifecycle = Lifecycle("its machine was lost" if resumed_clock else "")
         self._clock = resumed_clock  # otherwise it starts with the first samples
         self._backlog: deque[Item] = deque()
+        self._judged_hops = 0  # at the front of the backlog: late, but with any loss before them marked
+        self._holding = False  # late hops are at the front of the backlog, and await a verdict
+        self._wall_offset_s = wall_offset_s()
+        self._wall_was_set_back = False
         self._title = ""
         self._announced_title = ""
 
     @property
     def busy(self) -> bool:
         """There is a backlog for `step` to work through."""
-        return bool(self._backlog)
+        return bool(self._backlog) and not self._holding
 
     def collect(self, stopping: bool) -> None:
         """Add what the feed has delivered to the backlog."""
         self._backlog += self.feed.ring.take()
+        self._holding = False
         if stopping and not self.lifecycle.over:
             self._backlog.append(STOPPED)  # the feed's thread may be blocked, and unable to say so itself
 
     def watch_for_stall(self, now: float) -> list[StreamEvent]:
         """Take a stream offline if its source has gone quiet. `now` is monotonic time."""
-        if self.lifecycle.over:
+        if self.lifecycle.over or self._holding:
             return []
         stalled = self.feed.interrupt_if_stalled(now)
         already_explained = not self.lifecycle.online and self.lifecycle.offline_reason != ""
@@ -67,25 +83,33 @@ class LiveStream:
 
     def step(self, max_hops: int) -> Step:
         """Deal with the backlog up to the next hops, and take those from it."""
-        events: list[StreamEvent] = []
+        events: list[StreamEvent | Sound] = [*self._follow_wall_clock()]
         hops: list[Hop] = []
         while self._backlog and len(hops) < max_hops:
             item = self._backlog[0]
-            if isinstance(item, Hop):
+            if not isinstance(item, Hop):
+                if hops:
+                    break  # it must wait until the hops before it have been analysed
+                events += self._handle(item)
+            elif self._judged_hops or not self._is_late(item, hops_before=len(hops)):
+                self._judged_hops = max(0, self._judged_hops - 1)
                 hops.append(item)
             elif hops:
-                break  # it must wait until the hops before it have been analysed
+                break
             else:
-                events += self._handle(item)
+                events += self._judge_late_hops()
+                break
             self._backlog.popleft()
         if not hops:
             return Step(events, None)
-        events += self._go_online(audio_start_unix=hops[0].arrived_unix - HOP_S)
+        events += self._go_online(audio_start_unix=self._arrived_unix(hops[0]) - HOP_S)
         events += self._keep_time(hops)
         return Step(events, np.stack([hop.samples for hop in hops]))
 
     def stamped(self, event: StreamEvent) -> StreamEvent:
         """A copy of one of this stream's events, with its wall-clock times."""
+        if event.start_time:  # by the clock as it was before it was set
+            return event
         if isinstance(event, Status) or self._clock is None:
             return replace(event, start_time=iso(time.time()))
         start_time = iso(self._clock.unix(event.start_s))
@@ -93,14 +117,16 @@ class LiveStream:
             return replace(event, start_time=start_time, end_time=iso(self._clock.unix(event.end_s)))
         return replace(event, start_time=start_time)
 
-    def _handle(self, item: Tail | Dropout | Outage | Titled | Offline) -> list[StreamEvent]:
+    def _handle(self, item: Tail | Dropout | Outage | Titled | Offline) -> Sequence[StreamEvent | Sound]:
         match item:
             case Tail():
                 if not len(item.samples):
                     return []
-                return self._go_online(audio_start_unix=time.time()) + self.pipeline.take(item)
+                online = self._go_online(audio_start_unix=time.time())
+                sound = Sound(self.pipeline.stream, self.pipeline.time_s, item.samples[None])
+                return [*online, sound, *self.pipeline.take(item)]
             case Dropout() | Outage():
-                if not self.lifecycle.online:
+                if not self.lifecycle.online and not self._only_paused:
                     return []  # going online makes one gap of all the time away
                 return self.pipeline.take(item)
             case Titled():
@@ -109,6 +135,11 @@ class LiveStream:
             case Offline():
                 return self._go_offline(item)
 
+    @property
+    def _only_paused(self) -> bool:
+        """It is offline, but on the same connection, and may yet deliver all that it owes."""
+        return self.feed.source.patient and self.lifecycle.state is State.OFFLINE
+
     def _go_online(self, audio_start_unix: float) -> list[StreamEvent]:
         """Samples have come. If the stream was not online, the time that it was away is a gap."""
         if self.lifecycle.online:
@@ -116,6 +147,8 @@ class LiveStream:
         if self._clock is None:
             self._clock = StreamClock(0.0, audio_start_unix)
         away_s = max(0.0, audio_start_unix - self._clock.unix(self.pipeline.time_s))
+        if self._only_paused:
+            away_s = 0.0  # what it lost is judged by how late its hops are
         events = self.pipeline.skip(away_s, self.lifecycle.offline_reason)
         self.lifecycle.go_online()
         warning = ""
@@ -126,6 +159,8 @@ class LiveStream:
 
     def _go_offline(self, offline: Offline) -> list[StreamEvent]:
         """Close what is open. Attempts that keep failing for one reason are reported once."""
+        if self.lifecycle.over:
+            return []
         events = self.pipeline.finish()
         if self.lifecycle.online or offline.reason != self.lifecycle.offline_reason:
             events.append(Status(self.pipeline.stream, self.pipeline.time_s, online=False, reason=offline.reason))
@@ -139,15 +174,82 @@ class LiveStream:
         self._announced_title = self._title
         return [Title(self.pipeline.stream, self.pipeline.time_s, self._title)]
 
-    def _keep_time(self, hops: list[Hop]) -> list[StreamEvent]:
-        """Compare the end of the next hops with the time at which they arrived."""
-        assert self._clock is not None, "the stream is online"
-        end_s = self.pipeline.time_s + HOP_S * len(hops)
-        late_s = self._clock.observe(end_s, hops[-1].arrived_unix, MAX_DRIFT_S)
-        if self.feed.source.patient:  # it may come at any pace
+    def _arrived_unix(self, hop: Hop) -> float:
+        return hop.arrived_s + self._wall_offset_s
+
+    def _follow_wall_clock(self) -> list[StreamEvent]:
+        """If the wall clock has been set, no audio was lost: what follows is dated anew."""
+        step_s = wall_offset_s() - self._wall_offset_s
+        if abs(step_s) < _MIN_CLOCK_STEP_S:
             return []
-        if late_s > 0:
-            return self.pipeline.skip(late_s, "less audio arrived than time passed")
-        if late_s < 0:
-            self._clock.slew(end_s, late_s)
+        self._wall_offset_s += step_s
+        if -_MAX_SLEWED_BACK_S <= step_s < 0:
+            self._wall_was_set_back = True
+            return []
+        return self._shift_clock(step_s)
+
+    def _shift_clock(self, step_s: float) -> list[StreamEvent]:
+        """Close what is open by the old clock, so that nothing spans the step."""
+        if self._clock is None:
+            return []
+        events = [self.stamped(event) for event in self.pipeline.finish()]
+        self._clock.shift(step_s)
+        log.warning("%s: the clock has jumped by %+.0f s; later times follow it", self.pipeline.stream, step_s)
+        return events
+
+    @property
+    def _allowed_late_s(self) -> float:
+        return _MAX_PIPE_DRIFT_S if self.feed.source.patient else MAX_DRIFT_S
+
+    def _late_s(self, hop: Hop, hops_before: int) -> float:
+        assert self._clock is not None, "the stream has been online"
+        return self._clock.late_s(self.pipeline.time_s + HOP_S * (hops_before + 1), self._arrived_unix(hop))
+
+    def _is_late(self, hop: Hop, hops_before: int) -> bool:
+        if not self.lifecycle.online and not self._only_paused:
+            return False
+        return self._late_s(hop, hops_before) > self._allowed_late_s
+
+    def _judge_late_hops(self) -> list[StreamEvent]:
+        """Hold the hops at the front of the backlog, or let them through with any loss marked in its place."""
+        places: list[int] = []
+        arrivals: list[Arrival] = []
+        complete = False
+        for place, item in enumerate(self._backlog):
+            if isinstance(item, Tail | Outage | Offline):
+                complete = True
+                break
+            if isinstance(item, Hop):
+                arrivals.append(Arrival(item.arrived_s, self._late_s(item, hops_before=len(places))))
+                places.append(place)
+        verdict = judge(
+            arrivals, steady_s(), allowed_s=self._allowed_late_s, complete=complete, stalled=self._only_paused
+        )
+        if verdict is None:
+            self._holding = True
+            return []
+        self._judged_hops = len(arrivals)
+        return self._mark_loss(verdict, places)
+
+    def _mark_loss(self, verdict: Verdict, hop_places: list[int]) -> list[StreamEvent]:
+        if not verdict.lost_s:
+            return []
+        source = self.feed.source
+        if source.patient and not isinstance(source, StandardInput | IteratorSource):
+            return self._shift_clock(verdict.lost_s)  # a recording loses nothing by being played later
+        reason = self.lifecycle.offline_reason if self._only_paused else _UNANNOUNCED
+        self._backlog.insert(hop_places[verdict.after_hops], Outage(verdict.lost_s, reason))
+        return []
+
+    def _keep_time(self, hops: list[Hop]) -> list[StreamEvent]:
+        """Follow drift, and find the losses of a source that comes in bursts and so never shows its pace."""
+        assert self._clock is not None, "the stream is online"
+        any_pace = self.feed.source.patient
+        for count, hop in enumerate(hops, 1):
+            end_s = self.pipeline.time_s + HOP_S * count
+            late_s = self._clock.observe(end_s, self._arrived_unix(hop), MAX_DRIFT_S)
+            if late_s > 0 and not any_pace and not any(isinstance(item, Outage) for item in self._backlog):
+                return self.pipeline.skip(late_s, _UNANNOUNCED)  # an outage to come would have explained it
+            if late_s < 0 and (self._wall_was_set_back or not any_pace):
+                self._clock.slew(end_s, late_s)
         return []

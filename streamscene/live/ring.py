@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from streamscene.audio.cutter import Dropout, Outage, Tail
 from streamscene.audio.pieces import Titled
-from streamscene.features import HOP_S, Floats
+from streamscene.features import HOP_S, SAMPLE_RATE_HZ, Floats
 
 CAPACITY = 60  # items, so 30 s of audio
 _FELL_BEHIND = "the analysis fell behind; run fewer streams on this machine"
@@ -15,7 +15,7 @@ _FELL_BEHIND = "the analysis fell behind; run fewer streams on this machine"
 
 class Hop(NamedTuple):
     samples: Floats  # (8000,)
-    arrived_unix: float
+    arrived_s: float  # by the steady clock
 
 
 class Outlook(Enum):
@@ -35,7 +35,10 @@ Item = Hop | Tail | Dropout | Outage | Titled | Offline
 
 
 class Ring:
-    """Holds CAPACITY items. When it is full the oldest is dropped, and its audio is reported as lost."""
+    """Holds CAPACITY items. When it is full the oldest is dropped, and its audio is reported as lost.
+
+    Of the titles and the breaks that are dropped, the latest of each is still delivered.
+    """
 
     def __init__(self, wake: threading.Event) -> None:
         """`wake` is set whenever there is something to take."""
@@ -43,11 +46,18 @@ class Ring:
         self._lock = threading.Lock()
         self._items: deque[Item] = deque()
         self._dropped_s = 0.0
+        self._dropped_title: Titled | None = None
+        self._dropped_break: Offline | None = None
 
     @property
     def crowded(self) -> bool:
         """A source that is able to wait should do so now."""
         return len(self._items) > CAPACITY // 2
+
+    @property
+    def about_to_drop(self) -> bool:
+        """It is full, and has lost no audio yet."""
+        return len(self._items) == CAPACITY and not self._dropped_s
 
     def put(self, item: Item) -> None:
         with self._lock:
@@ -62,15 +72,29 @@ class Ring:
             return deque()
         with self._lock:
             items = self._items
+            if self._dropped_title:
+                items.appendleft(self._dropped_title)
+            if self._dropped_break:
+                items.appendleft(self._dropped_break)
             if self._dropped_s:
                 items.appendleft(Outage(self._dropped_s, _FELL_BEHIND))
             self._items = deque()
             self._dropped_s = 0.0
+            self._dropped_title = None
+            self._dropped_break = None
         return items
 
     def _drop_oldest(self) -> None:
-        oldest = self._items.popleft()
-        if isinstance(oldest, Hop):
-            self._dropped_s += HOP_S
-        elif isinstance(oldest, Outage):
-            self._dropped_s += oldest.seconds
+        match oldest := self._items.popleft():
+            case Hop():
+                self._dropped_s += HOP_S
+            case Tail():
+                self._dropped_s += len(oldest.samples) / SAMPLE_RATE_HZ
+            case Outage():
+                self._dropped_s += oldest.seconds
+            case Titled():
+                self._dropped_title = oldest
+            case Offline():
+                self._dropped_break = oldest
+            case Dropout():
+                pass  # the silence that fills it is in the hops

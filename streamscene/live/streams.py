@@ -10,8 +10,8 @@ from streamscene.effects.model import Model
 from streamscene.events import StreamEvent
 from streamscene.features import Floats
 from streamscene.live.clock import StreamClock
+from streamscene.live.feed import Feed
 from streamscene.live.live_stream import LiveStream
-from streamscene.live.reconnect import Feed
 from streamscene.live.recorder import Recorder
 from streamscene.pipeline import Pipeline, advance
 from streamscene.sources.base import Source
@@ -96,10 +96,10 @@ class LocalStreams:
         for stream in self._streams.values():
             stream.collect(stopping)
             if not stream.busy:
-                outputs += stream.watch_for_stall(self._polled_at)
+                outputs += map(stream.stamped, stream.watch_for_stall(self._polled_at))
         while busy := [stream for stream in self._streams.values() if stream.busy]:
-            outputs += self._analyse_batch(busy[:_BATCH_HOPS])
-        return [self._stamped(output) for output in outputs]
+            outputs += map(self._stamped, self._analyse_batch(busy[:_BATCH_HOPS]))
+        return outputs
 
     def _wait_for_audio(self, wait_s: float) -> None:
         if len(self._streams) > _FEW_STREAMS:
@@ -123,7 +123,7 @@ class LocalStreams:
         hops: list[Floats] = []
         for stream in streams:
             step = stream.step(max_hops=_BATCH_HOPS // len(streams))
-            outputs += step.events
+            outputs += [event for event in step.events if self._pass_on_sound or not isinstance(event, Sound)]
             if step.hops is not None:
                 pipelines.append(stream.pipeline)
                 hops.append(step.hops)

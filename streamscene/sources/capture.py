@@ -5,17 +5,21 @@ server does, and lets ALSA write over the terminal. In a process of its own, non
 It is run by its path, so it imports nothing of streamscene's.
 
 Its one argument is the microphone's name, empty for the default one. With none, it lists the devices.
-Output: one line of JSON (`rate` and `channels`, `devices`, or `error`), then float32 samples.
+Output: one line of JSON (`rate` and `channels`, `devices`, or `error`), then blocks.
+A block is the seconds that were lost just before it, as a float64, and then 0.1 s of float32 samples.
 """
 
 import json
 import queue
+import struct
 import sys
+import time
 from typing import Any
 
 NO_PORTAUDIO = "PortAudio is not installed; on Debian or Ubuntu run `sudo apt install libportaudio2`"
 _BLOCK_S = 0.1
-_QUEUE_BLOCKS = 100  # when these are waiting, the process ends, and the source reconnects with a gap
+_QUEUE_BLOCKS = 100  # when these are waiting, new ones are dropped, and counted as lost
+_LEAST_OVERFLOW_S = 0.01  # what is reported of an overflow that is too short to measure
 _STALL_S = 5.0  # a lost device raises nothing: its blocks only cease, and after this long the process ends
 _MAX_REAL_CHANNELS = 8  # sound servers claim 32 or more, and mix to any count
 
@@ -60,28 +64,44 @@ def named_device(inputs: list[Device], name: str) -> Device:
     return found[0]
 
 
+class Blocks:
+    """Takes blocks from PortAudio's thread, and notes what is lost between them."""
+
+    def __init__(self) -> None:
+        self.queue: queue.Queue[bytes] = queue.Queue(_QUEUE_BLOCKS)
+        self._lost_s = 0.0
+        self._last_at: float | None = None
+
+    def hand_over(self, block: Any, _frames: int, _time: object, status: Any) -> None:
+        now = time.monotonic()
+        if status.input_overflow and self._last_at is not None:  # it has no count: the delay is the only measure
+            self._lost_s += max(now - self._last_at - _BLOCK_S, _LEAST_OVERFLOW_S)
+        self._last_at = now
+        try:
+            self.queue.put_nowait(struct.pack("d", self._lost_s) + bytes(block))
+            self._lost_s = 0.0
+        except queue.Full:
+            self._lost_s += _BLOCK_S
+
+
 def capture(sounddevice: Any, device: Device) -> None:
-    """Send samples until some are lost. An overflow has no count: only a new connection can measure it."""
+    """Send blocks until the device ceases to give any."""
     rate = int(device["default_samplerate"])
     channels = device["max_input_channels"]
     if channels > _MAX_REAL_CHANNELS:
         channels = 2
-    blocks: queue.Queue[bytes | None] = queue.Queue(_QUEUE_BLOCKS)  # None marks an overflow
-
-    def hand_over(block: Any, _frames: int, _time: object, status: Any) -> None:
-        blocks.put_nowait(None if status.input_overflow else bytes(block))
-
+    blocks = Blocks()
     with sounddevice.RawInputStream(
         samplerate=rate,
         blocksize=int(rate * _BLOCK_S),
         device=device["index"],
         channels=channels,
         dtype="float32",
-        callback=hand_over,
+        callback=blocks.hand_over,
     ):
         say(rate=rate, channels=channels)
-        while block := blocks.get(timeout=_STALL_S):
-            send(block)
+        while True:
+            send(blocks.queue.get(timeout=_STALL_S))
 
 
 def main(name: str | None = None) -> None:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterable
 
 from numpy.typing import ArrayLike
 
-from streamscene.audio.conform import Conformer, as_floats
+from streamscene.audio.conform import as_floats, checked_rate
 from streamscene.audio.pieces import Audio
 from streamscene.sources.base import Pieces, Source
 
@@ -21,7 +21,7 @@ class IteratorSource(Source):
     def __init__(self, arrays: AsyncIterable[ArrayLike], sample_rate_hz: int) -> None:
         super().__init__()
         self._arrays = arrays
-        self._sample_rate_hz = Conformer(sample_rate_hz).sample_rate_hz  # which refuses a bad rate now
+        self._sample_rate_hz = checked_rate(sample_rate_hz)
         self._queue: queue.SimpleQueue[Audio | None] = queue.SimpleQueue()  # None marks the end
 
     async def read(self) -> None:

@@ -1,6 +1,7 @@
 """Microphones, each at its own rate and through its own process, which runs capture.py."""
 
 import json
+import struct
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -10,11 +11,12 @@ from typing import IO, Any
 
 import numpy as np
 
-from streamscene.audio.pieces import Audio
+from streamscene.audio.pieces import Audio, Piece, loss
 from streamscene.errors import HopelessInputError, InputError
 from streamscene.sources.base import BLOCK_S, Pieces, Source
 
 _CAPTURE_SCRIPT = Path(__file__).with_name("capture.py")
+_LOST_S = struct.Struct("d")  # leads each block
 _SAMPLE_BYTES = np.dtype(np.float32).itemsize
 
 
@@ -79,10 +81,13 @@ def _read_header(output: IO[bytes]) -> dict[str, Any]:
     return header
 
 
-def _read_blocks(output: IO[bytes], sample_rate_hz: int, channels: int) -> Iterator[Audio]:
-    block_bytes = _SAMPLE_BYTES * channels * int(sample_rate_hz * BLOCK_S)
+def _read_blocks(output: IO[bytes], sample_rate_hz: int, channels: int) -> Iterator[Piece]:
+    block_bytes = _LOST_S.size + _SAMPLE_BYTES * channels * int(sample_rate_hz * BLOCK_S)
     while True:
         block = output.read(block_bytes)
         if len(block) < block_bytes:
             return
-        yield Audio(np.frombuffer(block, np.float32).reshape(-1, channels), sample_rate_hz)
+        (lost_s,) = _LOST_S.unpack_from(block)
+        if lost_s:
+            yield from loss(lost_s, "the microphone's input overflowed", sample_rate_hz, channels)
+        yield Audio(np.frombuffer(block, np.float32, offset=_LOST_S.size).reshape(-1, channels), sample_rate_hz)

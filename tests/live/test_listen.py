@@ -3,14 +3,16 @@
 import asyncio
 import json
 import signal
+import subprocess
+import sys
 import threading
 
 import numpy as np
 import pytest
 
 import streamscene
-from tests.running import Listening, assert_alike, assert_covered, cli, jsonl, refused, until
-from tests.sounds import RATE, of, programme, wav
+from tests.running import PATIENCE_S, Listening, assert_alike, assert_covered, cli, jsonl, refused, until
+from tests.sounds import RATE, ROOT, of, programme, wav
 
 
 async def blocks(samples, forever=False):
@@ -94,3 +96,34 @@ def test_duration_ends_it(tmp_path):
     events = jsonl("listen", tmp_path / "a.wav", "--duration", 3)
     assert of(events, "status")[-1]["reason"] == "stopped"
     assert 0 < of(events, "scene")[-1]["end_s"] < 10
+
+
+WARNING_AT_EACH_POLL = """
+import logging
+from streamscene.cli import main
+from streamscene.live.streams import LocalStreams
+poll = LocalStreams.poll
+def warn_and_poll(self):
+    logging.getLogger("streamscene").warning("a warning")
+    return poll(self)
+LocalStreams.poll = warn_and_poll
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize("redirection", ["2>/dev/full", "2>&-", "2>&0"], ids=["full", "closed", "not writable"])
+def test_a_broken_standard_error_stops_nothing(redirection):
+    command = [sys.executable, "-c", WARNING_AT_EACH_POLL, "listen", "-", "--raw", str(RATE), "--format", "jsonl"]
+    shell = ["sh", "-c", f'exec "$@" {redirection}', "sh"]
+    done = subprocess.run([*shell, *command], input=bytes(6 * RATE), capture_output=True, cwd=ROOT, timeout=PATIENCE_S)
+    assert done.returncode == 0
+    assert of([json.loads(line) for line in done.stdout.splitlines()], "scene")[-1]["end_s"] == 3
+
+
+def test_an_exit_that_has_to_be_forced_is_a_failure():
+    stuck = "import time, streamscene.cli as cli, streamscene.live.streams as s\n"
+    stuck += "s.LocalStreams.poll = lambda _: time.sleep(999)\ncli.main()"
+    command = [sys.executable, "-c", stuck, "listen", "-", "--duration", "0.1"]
+    done = subprocess.run(command, input=b"", capture_output=True, cwd=ROOT, timeout=PATIENCE_S)
+    assert done.returncode == 1 and b"gave up waiting" in done.stderr

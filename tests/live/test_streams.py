@@ -11,6 +11,7 @@ from streamscene.effects.model import load_model
 from streamscene.errors import HopelessInputError, InputError
 from streamscene.live.streams import LocalStreams, Resume
 from streamscene.sources.base import Source
+from streamscene.timed import Sound
 from streamscene.timeline.walltime import unix
 from tests.running import PATIENCE_S, until
 from tests.sounds import RATE, of, programme, room
@@ -118,3 +119,32 @@ def test_a_resumed_stream_keeps_its_times_across_the_gap():
     assert gap.end_s == pytest.approx(1050, abs=PATIENCE_S)
     assert unix(gap.start_time) == pytest.approx(left_unix, abs=0.002)
     assert unix(gap.end_time) == pytest.approx(left_unix + gap.end_s - 50, abs=0.002)
+
+
+def test_a_stream_that_is_stopped_unheard_gives_the_real_cause():
+    refused = threading.Event()
+
+    class Refusing(Source):
+        def pieces(self):
+            if refused.is_set():
+                yield Titled("trying again")
+                retrying.set()
+                self.stop.wait()
+            refused.set()
+            raise InputError("refused")
+
+    retrying = threading.Event()
+    streams = started(Refusing())
+    assert retrying.wait(PATIENCE_S)
+    streams.stop()
+    poll_to_the_end(streams)
+    assert streams.failures == {"x": "refused"}
+
+
+def test_all_the_audio_reaches_the_clips():
+    config = load_config(streams=[{"source": "x", "name": "x"}], clips={"folder": "unused"})
+    sources = {"x": Scripted([Audio(room(2.3), RATE)])}
+    streams = LocalStreams(load_model(), config, config.streams, windows=False, sources=sources)
+    streams.start()
+    sounds = [output for output in poll_to_the_end(streams) if isinstance(output, Sound)]
+    assert sum(sound.hops.size for sound in sounds) == len(room(2.3)) and sounds[-1].start_s == 2

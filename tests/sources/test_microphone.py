@@ -2,13 +2,16 @@
 
 import os
 import signal
+import struct
+import types
 
 import numpy as np
 import pytest
 
+from streamscene.sources.capture import Blocks
 from tests.running import Listening, assert_covered, cli, until
 from tests.servers import Mosquitto, Pulse
-from tests.sounds import real, room, wav
+from tests.sounds import of, real, room, wav
 
 FAKE = """
 import json, os, threading, time, types
@@ -75,6 +78,19 @@ def test_a_late_microphone_is_awaited_by_name_at_its_own_rate_and_overflow_is_a_
     (tmp_path / "devices").write_text('["Webcam", "HDMI", "USB Audio"]')
     listening.wait("effect_start", effect="silence")
     assert listening.wait("gap")["start_s"] == pytest.approx(2, abs=0.1)
+    listening.wait("context")
+    events = listening.end()
+    assert len(of(events, "status", online=True)) == len(of(events, "scene")) == len(of(events, "gap")) == 1
+
+
+def test_blocks_that_nobody_reads_are_counted_as_lost():
+    blocks = Blocks()
+    fine = types.SimpleNamespace(input_overflow=False)
+    for _ in range(blocks.queue.maxsize + 30):
+        blocks.hand_over(b"", 0, None, fine)
+    assert {blocks.queue.get() for _ in range(blocks.queue.maxsize)} == {struct.pack("d", 0)}
+    blocks.hand_over(b"", 0, None, fine)
+    assert struct.unpack("d", blocks.queue.get()) == pytest.approx([3])
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from streamscene.audio.cutter import Cutter, Hops
 from streamscene.audio.pieces import Audio, Piece, Titled
 from streamscene.errors import HopelessInputError, InputError
 from streamscene.features import SAMPLE_RATE_HZ
+from streamscene.live.clock import steady_s
 from streamscene.live.recorder import Recorder
 from streamscene.live.ring import Hop, Offline, Outlook, Ring
 from streamscene.net.backoff import Backoff
@@ -16,6 +17,8 @@ from streamscene.sources.base import STALL_S, Source
 STOPPED = Offline("stopped", Outlook.ENDED)
 _STEADY_S = 10.0  # a connection that lasted this long starts the back-off afresh
 _ROOM_POLL_S = 0.005  # how often a waiting source looks for room in the ring
+_BURST_WAIT_S = 2.0  # even a source that cannot wait gives the analysis this long to make room for a burst
+_WATCH_S = 2.0  # stalls are looked for more often than this, unless the process itself is held up
 
 
 class Feed:
@@ -28,6 +31,7 @@ class Feed:
         self._recorder = recorder
         self._cutter = Cutter()
         self._alive_at = time.monotonic()  # of the last sample, or the start of the present or coming attempt
+        self._watched_at = self._alive_at
         source.tap = recorder.write if recorder else None
 
     def run(self) -> None:
@@ -55,6 +59,10 @@ class Feed:
 
     def interrupt_if_stalled(self, now: float) -> bool:
         """Give up a connection that has delivered nothing for STALL_S, and say so. `now` is monotonic time."""
+        held_up_s = now - self._watched_at - _WATCH_S
+        self._watched_at = now
+        if held_up_s > 0 and self._alive_at < now:  # the source may have gone on sending, with nobody reading
+            self._alive_at = min(now, self._alive_at + held_up_s)
         if now - self._alive_at < STALL_S:
             return False
         self._alive_at = now
@@ -99,13 +107,21 @@ class Feed:
         for samples in hops.samples:
             if self.source.patient:
                 self._wait_for_room()
-            self.ring.put(Hop(samples, arrived_unix=time.time()))
+            else:
+                self._wait_out_burst()
+            self.ring.put(Hop(samples, arrived_s=steady_s()))
 
     def _wait_for_room(self) -> None:
         while self.ring.crowded:
             if self.source.stop.wait(_ROOM_POLL_S):
                 return
             self._alive_at = time.monotonic()
+
+    def _wait_out_burst(self) -> None:
+        deadline = time.monotonic() + _BURST_WAIT_S
+        while self.ring.about_to_drop and time.monotonic() < deadline:
+            if self.source.stop.wait(_ROOM_POLL_S):
+                return
 
     def _break_off(self, offline: Offline) -> None:
         if self._recorder:
