@@ -32,6 +32,7 @@ CREATE TABLE logs (
 """,
 )
 SCHEMA_VERSION = len(_UPGRADES)
+FIRST_VERSION_WITH_LOGS = 2
 _PRIMARY_CODE = 0xFF  # the part of an extended result code that says which kind of error it is
 _CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
 _WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"

@@ -239,6 +239,8 @@ class History:
     # The log files that were written from this history
 
     def log_digests(self, stream: str, name: str) -> set[str]:
+        if self._pragma("user_version") < connection.FIRST_VERSION_WITH_LOGS:
+            return set()
         rows = self._db.execute("SELECT digest FROM logs WHERE stream = ? AND name = ?", (stream, name))
         return {row["digest"] for row in rows}
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sqlite3
 import time
 from contextlib import closing
 from datetime import tzinfo
@@ -11,18 +10,21 @@ from pathlib import Path
 
 from streamscene.config import Logs
 from streamscene.errors import StreamsceneError
-from streamscene.events import Effect, Scene
-from streamscene.files import replacing, slug
+from streamscene.events import Effect, Gap, Scene
+from streamscene.history.connection import FAILURES
 from streamscene.history.database import History
 from streamscene.outputs.labels import FORMATS
 from streamscene.sinks.base import Batch, Sink
-from streamscene.timeline.periods import Period, periods
+from streamscene.sinks.log_files import write_log
+from streamscene.timeline.periods import Period, period_at, periods
 from streamscene.timeline.spans import Timeline, timeline_between
 from streamscene.timeline.walltime import unix
 
 log = logging.getLogger("streamscene")
 WRITE_EVERY_S = 30.0
 SETTLED_S = 300.0  # a period is rewritten for this long after its end, while late boundaries and audio come in
+LONGEST_FILLED_S = 7 * 86400.0  # a longer span is taken for a jump of the clock, and gets no files but at its ends
+_WRITING_FAILURES = (OSError, StreamsceneError, *FAILURES)
 
 
 class LogSink(Sink):
@@ -32,48 +34,74 @@ class LogSink(Sink):
         self._data_dir = data_dir
         self._streams = streams
         self._zone = zone
-        # The stretch of time in which something has changed since the last writing.
-        self._changed_from_unix = self._changed_until_unix = time.time()
+        self._changed: set[Period] = set()  # by the events since the last writing began
+        # These three belong to the writing.
+        self._unwritten: set[Period] = set()
+        self._next_row: int | None = None  # of the history, at the last writing
+        self._written_at = time.monotonic()
 
     def take(self, batch: Batch) -> None:
         for event in batch:
-            if isinstance(event, Scene | Effect):
-                self._changed_from_unix = min(self._changed_from_unix, unix(event.start_time))
-                self._changed_until_unix = max(self._changed_until_unix, unix(event.end_time))
+            if isinstance(event, Scene | Effect | Gap):
+                self._changed |= self._periods_of(unix(event.start_time), unix(event.end_time))
+
+    def _periods_of(self, start_unix: float, end_unix: float) -> set[Period]:
+        start_unix = max(start_unix, 0.0)
+        unit = self._settings.rotate
+        if end_unix - start_unix > LONGEST_FILLED_S:
+            return {period_at(start_unix, self._zone, unit), period_at(end_unix, self._zone, unit)}
+        return {period_at(start_unix, self._zone, unit), *periods(start_unix, end_unix, self._zone, unit)}
 
     async def run(self) -> None:
         failing = False
         finished = False
         while not finished:
             finished = await self.pause(WRITE_EVERY_S)
-            since_unix = self._changed_from_unix
-            until_unix = max(self._changed_until_unix, time.time())
-            self._changed_from_unix = time.time() - SETTLED_S
+            self._unwritten |= self._changed
+            self._changed.clear()
             try:
-                await asyncio.to_thread(self._write, since_unix, until_unix)
+                await asyncio.to_thread(self._write)
                 failing = False
-            except (OSError, sqlite3.Error, StreamsceneError) as error:
+            except _WRITING_FAILURES as error:
                 if not failing:
                     log.warning("%s: cannot write the logs: %s; trying again", self._settings.folder, error)
                 failing = True
-                self._changed_from_unix = min(since_unix, self._changed_from_unix)  # it is still to be written
 
-    def _write(self, since_unix: float, until_unix: float) -> None:
+    def _write(self) -> None:
+        """A period that cannot be written is tried again next time, and does not keep the others from it."""
+        now_unix = time.time()
+        waited_s = time.monotonic() - self._written_at
+        self._written_at = time.monotonic()
+        self._unwritten |= self._periods_of(now_unix - waited_s - SETTLED_S, now_unix)
+        failure: Exception | None = None
         with closing(History(self._data_dir)) as history:
-            for period in periods(since_unix, until_unix, self._zone, self._settings.rotate):
-                self._write_period(history, period)
+            self._note_new_rows(history)
+            for period in sorted(self._unwritten):
+                try:
+                    self._write_period(history, period)
+                    self._unwritten.remove(period)
+                except _WRITING_FAILURES as error:
+                    failure = error
+        if failure:
+            raise failure
+
+    def _note_new_rows(self, history: History) -> None:
+        """After a full disk or a lock, rows reach the history long after their events."""
+        next_row = history.next_row()
+        if self._next_row is not None:
+            for start_unix, end_unix in history.times_from(self._next_row):
+                self._unwritten |= self._periods_of(start_unix, end_unix)
+        self._next_row = next_row
 
     def _write_period(self, history: History, period: Period) -> None:
-        all_spans = history.spans(period.start, period.end, self._streams)
+        all_spans = list(history.spans(period.start, period.end, self._streams))  # no read stays open over a write
         for stream, spans in groupby(all_spans, key=lambda span: span.stream):
             timeline = timeline_between(stream, spans, period.start, period.end)
             if timeline.spans:
-                self._write_files(timeline, period)
+                self._write_files(history, timeline, period)
 
-    def _write_files(self, timeline: Timeline, period: Period) -> None:
-        stem = period.name.replace(":", "")  # Windows allows no colon in a name
+    def _write_files(self, history: History, timeline: Timeline, period: Period) -> None:
         for name in self._settings.formats:
             label_format = FORMATS[name]
-            path = Path(self._settings.folder, slug(timeline.stream), stem + label_format.suffix)
-            with replacing(path) as part, part.open("w", encoding="utf-8", newline="") as file:
-                file.writelines(label_format.lines([timeline], self._zone))
+            content = "".join(label_format.lines([timeline], self._zone)).encode()
+            write_log(history, Path(self._settings.folder), timeline.stream, period, label_format.suffix, content)

@@ -1,14 +1,17 @@
 """A full, locked, read-only or damaged history."""
 
+import os
 import re
 import resource
 import shlex
 import shutil
 import sqlite3
 import subprocess
+import tempfile
 import threading
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
@@ -21,6 +24,7 @@ from tests.running import cli, jsonl, refused, until
 from tests.sounds import ROOT, of
 
 PAGE = 4096
+NOBODY = 65534
 
 
 @contextmanager
@@ -142,6 +146,26 @@ def test_reading_needs_no_room_on_the_disk(tmp_path, killed):
     folder = tmp_path / ("killed" if killed else "data")
     assert_readable(folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
     assert_readable(folder)
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_reading_needs_no_right_to_write(killed):
+    with tempfile.TemporaryDirectory() as top:  # unlike tmp_path, another user can be let in
+        data, folder = Path(top, "data"), Path(top, "read-only")
+        with writer(data) as own:
+            own.process([scene("music")])
+            if killed:
+                shutil.copytree(data, folder, ignore=shutil.ignore_patterns("*-shm"))
+        if not killed:
+            shutil.copytree(data, folder)
+        for path in (Path(top), folder, *folder.iterdir()):
+            path.chmod(0o555)
+        user = os.geteuid()
+        os.seteuid(user or NOBODY)  # root may write anywhere
+        try:
+            assert labels(folder) == ["music"]
+        finally:
+            os.seteuid(user)
 
 
 @pytest.mark.parametrize("damage", ["page", "last page", "text", "cut short"])
