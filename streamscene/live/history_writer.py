@@ -15,9 +15,9 @@ from streamscene.history.connection import FAILURES, explained, is_damage
 from streamscene.history.database import History
 from streamscene.history.record import StreamRecord, UnixTimes
 from streamscene.history.working_copy import WorkingCopy
+from streamscene.live.feed import STOPPED
 from streamscene.live.forgetting import forget_expired
 from streamscene.live.reclustering import Reclusterer
-from streamscene.live.reconnect import STOPPED
 from streamscene.live.streams import Output
 from streamscene.timed import Sound
 from streamscene.timeline.walltime import unix
