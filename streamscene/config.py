@@ -200,7 +200,7 @@ def _explained(error: msgspec.ValidationError, table: type[Table], where: str) -
 
 
 def _is_profile_file(name: str) -> bool:
-    return name.endswith(".toml")
+    return name.lower().endswith(".toml")
 
 
 def _is_path(key: str, value: object) -> bool:

@@ -53,6 +53,8 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
         return max(0, round((unix - hour.start) * TICKS_PER_S))
 
     length = tick(hour.end)
+    if not pieces:  # years can lie between two recordings
+        return _Ticks(kinds=Counter(not_monitored=length))
     sounding = {effect: np.zeros(length, bool) for effect in _COUNTED_EFFECTS}
     lost = np.zeros(length, bool)
     category = np.full(length, _NO_SCENE)

@@ -10,7 +10,7 @@ from streamscene.timeline.sheet_header import Column, Header, header_of
 from streamscene.timeline.sheet_rows import Row
 from streamscene.timeline.sheet_times import UNITS_S, is_time
 
-_REMARK = re.compile(r"\\|#(?![A-Z/0]+[!?]?$)")  # Audacity's frequencies, or a comment; not a spreadsheet's #REF!
+_REMARK = re.compile(r"\\|```|#(?![A-Z/0]+[!?]?$)")  # Audacity's frequencies, a fence, or a comment, but not #REF!
 _NUMBERED = re.compile(r"#\d+")
 _REAPER_MARKER = re.compile(r"M\d+")  # it has no end, as a region has
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|summe|gesamt):?", re.IGNORECASE)
@@ -187,8 +187,11 @@ def _bare_entries(rows: Sequence[Row]) -> list[Entry]:
 
 
 def _is_title(row: Row) -> bool:
-    is_pandas_numbering = row.cells == ["0", "1", "2"]
-    return is_pandas_numbering or (row.count_times() < 2 and not is_time(row.cell(0)))
+    """A first label with a mistyped time is none."""
+    if row.cells == ["0", "1", "2"]:  # pandas' headings for columns that have no names
+        return True
+    has_an_end = row.delimiter != " " and len(row.cells) >= 3 and row.cell(1)[:1].isdigit()
+    return row.count_times() < 2 and not is_time(row.cell(0)) and not has_an_end
 
 
 def _refuse_half_header(row: Row) -> None:

@@ -60,6 +60,8 @@ def test_labels_read_alike_however_they_were_saved(tmp_path, text):
         ("5\t2\ta", "before it starts"),
         ("1,250;2,500;a", "'1,250' could be seconds or thousands"),
         ("start_ms,end_ms,label\n1.250,2.500,a", "'1.250' could be ms or thousands"),
+        ("NaN\t3\ta\n4\t5\tb", "line 1: 'NaN' is not a time"),
+        ("1m30\t2m\ta\n4\t5\tb", "line 1: '1m30' is not a time"),
         ("1,12,17,dog", "three numbers in a row"),
         ("start,end,label\n1,5,3,5,dog", "line 2: it has 5 cells under 3 headings"),
         ("start,end,who,what\n1,2,Ann,dog", "'who' and 'what' could each hold the labels"),
