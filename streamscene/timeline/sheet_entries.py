@@ -73,8 +73,8 @@ def _is_wordy(row: Row) -> bool:
 def _entries_under(line: int, header: Header, rows: Sequence[Row]) -> Iterator[Entry]:
     _check_units(line, header)
     rows = [row for row in rows if not _is_aside(header, row)]
-    label = header.label or _only_text_column(line, header, rows)
-    file_column = header.file or _stream_column(header, rows)
+    file_column = header.file or _file_column(header, rows)
+    label = _label_column(line, header, rows, file_column)
     time_format = next((column for column in header.columns if column.heading.lower() == "time format"), None)
     selection = header.named("selection")
     kind = header.named("kind")
@@ -101,11 +101,15 @@ def _entries_under(line: int, header: Header, rows: Sequence[Row]) -> Iterator[E
         )
 
 
-def _stream_column(header: Header, rows: Sequence[Row]) -> Column | None:
-    """Our own CSV names its files as streams. A lone live stream's name is no file's."""
-    column = header.named("stream")
-    streams = {row.under(column) for row in rows}
-    return column if len(streams) > 1 or any(stream.lower().endswith(RECORDINGS) for stream in streams) else None
+def _file_column(header: Header, rows: Sequence[Row]) -> Column | None:
+    """Under any heading, a column that names only recordings. In our own CSV, several live streams count too."""
+    for column in header.columns:
+        cells = {row.under(column) for row in rows} - {""}
+        names_recordings = bool(cells) and all(cell.lower().endswith(RECORDINGS) for cell in cells)
+        is_only_label = header.labels == [column] and not header.unknown_columns
+        if (names_recordings and not is_only_label) or (column.name == "stream" and len(cells) > 1):
+            return column
+    return None
 
 
 def _time(row: Row, column: Column | None) -> Time:
@@ -131,13 +135,21 @@ def _check_units(line: int, header: Header) -> None:
         raise SheetError(line, f"{unusual[0].heading!r} has a unit and {unstated[0].heading!r} has none; give both one")
 
 
-def _only_text_column(line: int, header: Header, rows: Sequence[Row]) -> Column | None:
-    """The labels, where no heading that we know announces them."""
-    wordy = [
-        column
-        for column in header.unknown_columns
-        if any(not row.lacks(column) and not is_time(row.under(column)) for row in rows)
-    ]
+def _label_column(line: int, header: Header, rows: Sequence[Row], file_column: Column | None) -> Column | None:
+    """The best heading that we know, with words before class numbers. Failing that, the only column of words."""
+
+    def has_words(column: Column) -> bool:
+        return any(not row.lacks(column) and not is_time(row.under(column)) for row in rows)
+
+    def has_numbers(column: Column) -> bool:
+        return any(is_time(row.under(column)) for row in rows) and not has_words(column)
+
+    if known := [column for column in header.labels if column != file_column]:
+        best = known[0]
+        if has_numbers(best) and best.name != "name":  # markers may be numbered, beside a Type that is always Cue
+            return next(filter(has_words, known), best)
+        return best
+    wordy = [column for column in header.unknown_columns if column != file_column and has_words(column)]
     if len(wordy) > 1:
         headings = " and ".join(repr(column.heading) for column in wordy)
         raise SheetError(line, f"{headings} could each hold the labels; head one of them 'label'")

@@ -17,12 +17,13 @@ _END = _names("end, offset, stop, finish, to, until, out, t1, tmax, xmax, ende, 
 _DURATION = _names("duration, dur, length, len, delta, dauer, länge, duree, durée, duración")
 _START_BESIDE_DURATION = _names("time, timestamp, position, offset")
 _LABEL = _names("""
-    label, labels, effect, event, class, class name, annotation, sound, sound class, common name, species,
+    label, labels, label name, effect, event, class, class name, annotation, sound, sound class, common name, species,
     tag, scene label, scene, name, marker name, text, trial type, category, type, kind, title, description
 """)
 _FILE = _names("""
     begin path, begin file, filename, file name, filepath, file path, file, fname, path, audio file, audio filename,
-    audio filepath, audio path, sound file, sound files, wav, wav file, in file, recording, clip, datei
+    audio filepath, audio path, sound file, sound files, wav, wav file, in file, recording, clip, datei,
+    file id, audio id, recording id, clip id
 """)
 _OTHER = _names("view, channel, format, color, colour, confidence, score, index, id, no, selection")
 _KNOWN = {"", *_START, *_END, *_DURATION, *_START_BESIDE_DURATION, *_LABEL, *_FILE, *_OTHER}
@@ -49,7 +50,7 @@ class Header(NamedTuple):
     start: Column | None
     end: Column | None
     duration: Column | None
-    label: Column | None
+    labels: list[Column]  # that could hold them, best first
     file: Column | None
 
     @property
@@ -77,7 +78,8 @@ def header_of(cells: Sequence[str]) -> Header:
         start = _best(columns, _START_BESIDE_DURATION)
     if end == start:
         end = None
-    return Header(columns, start, end, duration, _best(columns, _LABEL), _best(columns, _FILE))
+    labels = [column for name in _LABEL for column in columns if column.name == name]
+    return Header(columns, start, end, duration, labels, _best(columns, _FILE))
 
 
 def _best(columns: Sequence[Column], names: Sequence[str]) -> Column | None:
@@ -93,7 +95,7 @@ def _heading(number: int, cell: str) -> Column:
     text = _CLOCK_FORM.sub("", _WORD_BREAK.sub(" ", cell).lower())
     unit = ""
     if bracketed := _BRACKETED.search(text):
-        unit = bracketed["inside"].strip(" .").removeprefix("in ")
+        unit = bracketed["inside"].strip(" .").removeprefix("in ").partition(" from ")[0]
     words = _WORD.findall(_BRACKETED.sub(" ", text))
     if len(words) > 1 and (words[-1] in UNITS_S or words[-1] in _UNITS_WITHOUT_LENGTH):
         unit = words.pop()

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from streamscene.errors import StreamsceneError
 
 UNITS_S = {
+    **dict.fromkeys(("us", "µs", "usec", "microseconds"), 1e-6),
     **dict.fromkeys(("ms", "msec", "msecs", "millis", "millisecond", "milliseconds"), 0.001),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds", "sek", "sekunden", "secondes"), 1.0),
     **dict.fromkeys(("min", "mins", "minute", "minutes"), 60.0),

@@ -36,6 +36,7 @@ _TIME_OF_DAY = r"""
     (?:
         (?P<between>[-_.:h ]?) (?P<M>\d\d)
         (?:
+            (?! -\d\d-[03]0 (?!\d) )  # the end, in 14-00-15-00
             (?:(?P=between)|m) (?P<S>\d\d)  # seconds are set off as the minutes were, or as in 14h30m00
             (?: \.\d{3,6} (?=[Z+]) | (?<=\d{6}) \d{3} | s )?
         )?
@@ -81,9 +82,9 @@ def start_of(path: str, pattern: str, zone: tzinfo) -> float:
 def _usual_start(path: str, zone: tzinfo) -> datetime:
     """An editor stamps a Broadcast WAV when it saves it, so the name comes first. A folder's time comes last."""
     found = _times_in(path, _USUAL_FORMS, zone)
-    if not found or found[0].folders_above:
-        if start := _counted_start(Path(path)) or broadcast_start(Path(path)):
-            return start
+    is_in_name = bool(found) and found[0].folders_above == 0
+    if not is_in_name and (start := _counted_start(Path(path)) or broadcast_start(Path(path))):
+        return start
     if not found:
         raise StreamsceneError(f"{path}: no start time in its name; give a pattern, as in %Y-%m-%d_%H%M")
     first = found[0]

@@ -5,6 +5,12 @@ import pytest
 
 from streamscene.config import profile_path
 from tests.running import cli, refused
+from tests.sounds import programme, wav
+
+
+@pytest.fixture
+def tape(tmp_path):
+    return wav(tmp_path / "tape.wav", programme("S"))
 
 
 def test_nothing_that_analyze_reads_is_overwritten(tape, tmp_path):

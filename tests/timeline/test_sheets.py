@@ -35,6 +35,7 @@ def saved(tmp_path, text):
         'sep=,\nSite,4,2027\nStart (mm:ss),End,Label,Notes\n0:01.5,3,dog,"near,\nloud"\n1:02.25,70,café door\n',
         "start;end;label;kind\n1,500;3;dog;animal\n62,25;70;café door;thing\n",
         "a.wav\thome\t1.5\t3\tdog\na.wav\thome\t62.25\t70\tcafé door\tmixture\n",
+        "start_us,end_us,class,sound\n1500000,3000000,3,dog\n62250000,70000000,4,café door\n",
         # Audition
         "Name\tStart\tDuration\tTime Format\tType\tDescription\ndog\t72000\t72000\t48000 Hz\tCue\t\n"
         "café door\t1:02.250\t0:07.750\tdecimal\tCue\tnote\n",
@@ -109,6 +110,12 @@ def test_only_the_recordings_own_rows_count(tmp_path):
         read_labels(path, Path("c/r.wav"))
     with pytest.raises(StreamsceneError, match="not stranger.wav"):
         read_labels(path, Path("stranger.wav"))
+
+
+@pytest.mark.parametrize("heading", ["audio", "name", "stream", ""])
+def test_a_column_of_recordings_is_known_under_any_heading(tmp_path, heading):
+    path = saved(tmp_path, f"{heading},start,end,what\nr.wav,12,17,dog\nr2.wav,1,2,dog\n")
+    assert read_labels(path, Path("r.wav")) == [Label(12, 17, "dog")]
 
 
 def test_ravens_times_run_on_through_a_sequence_of_files(tmp_path):
