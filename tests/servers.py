@@ -3,15 +3,18 @@
 import base64
 import functools
 import hashlib
+import http.client
 import http.server
 import os
 import socket
+import socketserver
 import ssl
 import subprocess
 import tempfile
 import threading
 import urllib.parse
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 from tests.running import start, until
@@ -180,6 +183,33 @@ def web_server(stack, folder, tls=None):
         context.load_cert_chain(*tls)
         server.socket = context.wrap_socket(server.socket, server_side=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()
+    stack.callback(server.server_close)
+    stack.callback(server.shutdown)
+    return server
+
+
+class _Scripted(socketserver.StreamRequestHandler):
+    def handle(self):
+        with suppress(OSError):
+            path = self.rfile.readline().split()[1].decode()
+            self.server.requests.append((path, http.client.parse_headers(self.rfile)))
+            answers = self.server.answers.get(path, [b"HTTP/1.0 404 Not Found\r\n\r\n"])
+            self.wfile.write(answers.pop(0) if len(answers) > 1 else answers[0])
+
+
+def answer(body=b"", *headers, status="HTTP/1.0 200 OK"):
+    """A whole response, which declares its length."""
+    body = body.encode() if isinstance(body, str) else body
+    return "\r\n".join([status, *headers, f"Content-Length: {len(body)}", "", ""]).encode() + body
+
+
+def scripted_server(stack):
+    """Gives each path in `answers` its list of raw responses in turn, the last for ever, and notes the `requests`."""
+    server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _Scripted)
+    server.daemon_threads = True
+    server.answers, server.requests = {}, []
+    server.url = f"http://127.0.0.1:{server.server_address[1]}"
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     stack.callback(server.server_close)
     stack.callback(server.shutdown)
     return server

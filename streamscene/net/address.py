@@ -3,44 +3,23 @@
 import os
 import re
 from dataclasses import dataclass, field, replace
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from streamscene.errors import StreamsceneError
+from streamscene.net.redact import redacted as redacted
 
 _URL = re.compile(r"(?P<scheme>[a-zA-Z][a-zA-Z0-9+.-]+)://(?P<rest>.*)", re.DOTALL)
 _LOGIN = re.compile(r"(?P<username>[^/:?#\[]*)(?::(?P<password>.*))?@", re.DOTALL)  # up to the last @
-_PORT_AND_PATH = re.compile(r"\d+[/?#]")
+_PORT_AND_PATH = re.compile(r"\d*[/?#]")
+_HOST_AND_PATH = re.compile(r"@.*[/?#]", re.DOTALL)
+_PATH_START = re.compile(r"[/?#]")
+_HOST = re.compile(r"[\w.-]+|[0-9a-f.]*:[0-9a-f:.]+(?:%[\w.-]+)?")  # a name or IPv4, or else IPv6
 _PERCENT_ENCODED = re.compile(r"(?:[^%]|%[0-9a-fA-F]{2})*")
 _KEPT_IN_PATH = "%/?&=:;@+,$!*'()[]~"  # all else is percent-encoded
-
-# These two find addresses within other text, mistyped ones too, and would rather take out too much than too little.
-_LOGIN_IN_TEXT = re.compile(
-    r"""
-    (?:
-        (?P<slashes>:/+) .*             # everything from a scheme's slashes
-      | (?<!\S) [^\s:@/]+ :(?!/) \S+    # or USER:PASSWORD at the start of a word
-    ) @                                 # to the last @
-    """,
-    re.DOTALL | re.VERBOSE,
-)
-_PATH_IN_TEXT = re.compile(
-    r"""
-    (?P<origin> \b [a-zA-Z][\w+.-]+ ://? [^\s/?\#'"]+ )     # scheme, host and port
-    [/?\#] [^\s'"]*?                                        # path, query and fragment
-    (?= :?[ ] | :?$ | ['"] )                                # to a quote or the word's end, less a colon there
-    """,
-    re.VERBOSE,
-)
 
 
 def is_url(text: str) -> bool:
     return bool(_URL.match(text.strip()))
-
-
-def redacted(text: str) -> str:
-    """The text with everything but scheme and host taken out of each address in it."""
-    without_logins = _LOGIN_IN_TEXT.sub(r"\g<slashes>", text)
-    return _PATH_IN_TEXT.sub(r"\g<origin>", without_logins)
 
 
 @dataclass(frozen=True)
@@ -79,10 +58,10 @@ def parse_address(text: str, username: str | None = None, password_env: str | No
     rest = found["rest"]
     password = None
     if login := _LOGIN.match(rest):
-        if _PORT_AND_PATH.match(login["password"] or ""):  # it may as well be HOST:PORT/PATH@MORE
+        if _may_hold_a_path(login, has_other_password=password_env is not None):
             raise StreamsceneError(
                 f"cannot tell whether the @ in a {scheme} address ends a password; write / in a password as %2F, "
-                "and @ in a path as %40"
+                "? as %3F and # as %23, and @ in a path or query as %40"
             )
         username = _decoded(login["username"]) or None
         password = _decoded(login["password"])
@@ -92,6 +71,14 @@ def parse_address(text: str, username: str | None = None, password_env: str | No
     if password and username is None:
         username = ""  # so that the password is still sent
     return replace(_without_login(scheme, rest), username=username, password=password)
+
+
+def _may_hold_a_path(login: re.Match[str], *, has_other_password: bool) -> bool:
+    """Whether what looks like a login could as well be HOST:PORT/PATH@ or USER:PASSWORD@HOST/PATH@."""
+    password = login["password"] or ""
+    if has_other_password and _PATH_START.search(password):
+        return True
+    return bool(_PORT_AND_PATH.match(password) or _HOST_AND_PATH.search(login[0]))
 
 
 def _decoded(text: str | None) -> str | None:
@@ -109,7 +96,7 @@ def _password_from(variable: str) -> str:
 
 def _without_login(scheme: str, rest: str) -> Address:
     """The address whose HOST:PORT/PATH?QUERY is `rest`."""
-    invalid = f"a {scheme} address has no valid host and port; write {scheme}://USER:PASSWORD@HOST:PORT/PATH"
+    invalid = f"a {scheme} address has no valid host and port; check what stands between its // and its path"
     try:
         parts = urlsplit(f"{scheme}://{rest}")
         port = parts.port
@@ -118,7 +105,12 @@ def _without_login(scheme: str, rest: str) -> Address:
     host = parts.hostname
     if not host and scheme in ("udp", "rtp"):
         host = "0.0.0.0"  # these listen, and with no host they do so on every interface
-    if not host or re.search(r"\s", host):
+    if not host or not _HOST.fullmatch(host):
         raise StreamsceneError(invalid)
+    return Address(scheme, host, port, rest=encoded_path(parts))
+
+
+def encoded_path(parts: SplitResult) -> str:
+    """Path and query as they are sent: spaces and accents are percent-encoded, and nothing is encoded twice."""
     path = f"{parts.path}?{parts.query}" if parts.query else parts.path
-    return Address(scheme, host, port, rest=quote(path, safe=_KEPT_IN_PATH))
+    return quote(path, safe=_KEPT_IN_PATH, errors="surrogateescape")

@@ -1,5 +1,6 @@
 """Cameras, and whatever else FFmpeg connects to by itself: RTSP, RTMP, UDP, RTP and TCP."""
 
+import ipaddress
 import ssl
 
 import av
@@ -23,7 +24,6 @@ PROTOCOLS = {
     "tcp": "tcp",
 }
 _OPEN_TIMEOUT_S = http.TIMEOUT_S / 2  # it counts twice: to connect, then to probe
-_MULTICAST_PREFIXES = (*(f"{first_byte}." for first_byte in range(224, 240)), "ff")  # IPv4's, and IPv6's
 
 
 class Camera(Source):
@@ -66,6 +66,13 @@ def _options(address: Address, ca_file: str | None) -> dict[str, str]:
         options["ca_file"] = trusted
     if address.scheme in ("udp", "rtp"):
         options["overrun_nonfatal"] = "1"
-        if not address.host.startswith(_MULTICAST_PREFIXES):
+        if not _is_multicast(address.host):
             options["localaddr"] = address.host  # or it would listen on every interface
     return options
+
+
+def _is_multicast(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_multicast
+    except ValueError:  # it is a name
+        return False

@@ -1,5 +1,6 @@
 """From what a user typed to a named source."""
 
+import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -7,16 +8,19 @@ from msgspec.structs import replace
 
 from streamscene.config import Stream
 from streamscene.errors import StreamsceneError, unknown
-from streamscene.net.address import is_url, parse_address, redacted
+from streamscene.net.address import is_url, parse_address
 from streamscene.net.http import tls_context
+from streamscene.net.redact import is_mistyped_address
 from streamscene.sources.base import Source
 from streamscene.sources.camera import PROTOCOLS, Camera
 from streamscene.sources.file import PlayedFile
 from streamscene.sources.microphone import Microphone
+from streamscene.sources.playlist import LIST_SUFFIXES
 from streamscene.sources.radio import Radio
 from streamscene.sources.stdin import StandardInput
 
 MAX_NAME = 100  # characters
+_NAMELESS = "stream"
 _STDIN = "-"
 _MICROPHONE = "mic"  # alone for the default one, or as mic:NAME
 _WEB_SCHEMES = ("http", "https")
@@ -57,7 +61,10 @@ def _default_name(stream: Stream) -> str:
         return _device_name(stream.source) or _MICROPHONE
     if stream.source == _STDIN:
         return "stdin"
-    return Path(redacted(stream.source)).stem or "stream"
+    path = Path(os.path.expanduser(stream.source))
+    if is_mistyped_address(stream.source) or not os.path.isdir(path.parent):  # HOST/TOKEN looks like a path
+        return _NAMELESS
+    return path.stem or _NAMELESS
 
 
 def _free_name(wanted: str, taken: Collection[str]) -> str:
@@ -78,7 +85,7 @@ def source_for(stream: Stream) -> Source:
     if is_microphone(stream.source):
         return Microphone(_device_name(stream.source), awaited=stream.source != _MICROPHONE)
     if not is_url(stream.source):
-        return PlayedFile(Path(stream.source).expanduser())
+        return _on_disk(stream)
     address = parse_address(stream.source, stream.username, stream.password_env)
     if stream.ca_file:
         tls_context(stream.ca_file)  # a bad file is refused now, and not at each attempt to connect
@@ -88,3 +95,15 @@ def source_for(stream: Stream) -> Source:
         return Camera(address, stream.ca_file)
     problem = unknown("scheme", address.scheme, [*_WEB_SCHEMES, *PROTOCOLS])
     raise StreamsceneError(f"{stream.name}: {problem} (or pipe it through ffmpeg to standard input)")
+
+
+def _on_disk(stream: Stream) -> Source:
+    """A recording, or a station's list that was saved."""
+    path = Path(os.path.expanduser(stream.source))
+    if path.suffix.lower() not in LIST_SUFFIXES or not os.path.isfile(path):
+        return PlayedFile(path)
+    if stream.username is not None or stream.password_env is not None:
+        raise StreamsceneError(f"{stream.name}: a list on disk has no host to log in to; give the stream's own address")
+    if stream.ca_file:
+        tls_context(stream.ca_file)
+    return Radio(path, stream.ca_file, stream.raw)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from streamscene.audio.read import read_file
 from streamscene.errors import HopelessInputError, InputError
-from streamscene.net.address import redacted
+from streamscene.net.redact import is_mistyped_address, redacted
 from streamscene.sources.base import BLOCK_S, Pieces, Source
 
 
@@ -20,5 +20,10 @@ class PlayedFile(Source):
         try:
             yield from self.paced(read_file(self._path, BLOCK_S, tap=self.tap))
         except InputError as error:
-            shown = redacted(str(self._path))  # a mistyped address is taken for a path
-            raise HopelessInputError(f"{shown}: {error}") from None
+            raise HopelessInputError(self._explained(error)) from None
+
+    def _explained(self, error: InputError) -> str:
+        path = str(self._path)
+        if is_mistyped_address(path):
+            return f"{redacted(path)}: no such file; if it is an address, begin it with a scheme, such as http://"
+        return f"{path}: {error}"

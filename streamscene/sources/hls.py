@@ -1,149 +1,178 @@
-"""HLS (RFC 8216): choosing among a master list's variants, and following a list of segments as it grows.
+"""HLS (RFC 8216): following a list of segments as it grows, so that none is heard twice and none is lost unsaid.
 
-The `m3u8` library only parses. All fetching goes through `Web`, which checks certificates and keeps logins in place.
+All fetching goes through `Web`, which checks certificates and keeps logins in place.
 """
 
-import re
-import threading
-from collections.abc import Generator
-from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import urljoin
+import time
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple, cast
 
+from streamscene.audio.pieces import Lost
 from streamscene.errors import InputError
-from streamscene.net.http import Web, body_chunks
-from streamscene.sources.playlist import Playlist, read_playlist
+from streamscene.net.body import Body
+from streamscene.net.http import WRONG_PATH, Web
+from streamscene.sources.base import Pieces, Source
+from streamscene.sources.chunks import decode_chunks
+from streamscene.sources.hls_lists import Listing, Segment, parse_segments
+from streamscene.sources.hls_parts import Fetcher
+from streamscene.sources.playlist import read_playlist
 
-if TYPE_CHECKING:
-    import m3u8  # type: ignore[import-untyped]
-
-_LIVE_SEGMENTS = 3  # how far from a live list's end to start, as RFC 8216 asks
-_RELOAD_S = 1.0
-_BYTE_RANGE = re.compile(r"(?P<length>\d{1,18})(?:@(?P<start>\d{1,18}))?")
-_VARIANT_TAGS = ("#EXT-X-STREAM-INF:", "#EXT-X-MEDIA:")
-# The library fails on a flaw in any tag that it knows, such as a date or a cue, so it sees only those that we use.
-_SEGMENT_TAGS = (
-    "#EXTINF:",
-    "#EXT-X-BYTERANGE:",
-    "#EXT-X-ENDLIST",
-    "#EXT-X-KEY:",
-    "#EXT-X-MAP:",
-    "#EXT-X-MEDIA-SEQUENCE:",
-)
+SEGMENT_MISSING = "an HLS segment was missing"
+_LIVE_SEGMENTS = 3  # how far from a live list's end to start (section 6.3.3)
+_MIN_RELOAD_S = 0.5
+_POLL_S = 0.25  # how often a wait looks whether the connection has been given up
+_MAX_FAILURES_IN_A_ROW = 3  # of segments, or of reloads; then it is time to tune in afresh
 
 
-class Part(NamedTuple):
-    """What one request fetches."""
+@dataclass
+class Position:
+    """How far a stream has been heard. It outlives a connection."""
 
-    uri: str  # relative to the list
-    byte_range: str | None  # as the value of a Range header
-
-
-class Segment(NamedTuple):
-    number: int
-    header: Part | None  # what a decoder must have had first, for fragmented MP4
-    body: Part
+    next_number: int | None = None  # None until a segment has been dealt with
+    failed_number: int | None = None  # of the segment that ended the last connection
 
 
-class Listing(NamedTuple):
-    segments: list[Segment]
-    ended: bool  # no segment will be added
-    encrypted: bool
+class Break(NamedTuple):
+    """What follows needs a decoder of its own."""
+
+    lost_s: float = 0.0
 
 
-def lists_variants(playlist: Playlist) -> bool:
-    return any(line.startswith(_VARIANT_TAGS) for line in playlist.lines)
-
-
-def lists_segments(playlist: Playlist) -> bool:
-    return any(line.startswith("#EXT-X-TARGETDURATION") for line in playlist.lines)
-
-
-def variants(playlist: Playlist) -> list[str]:
-    """The addresses in a master list, the best first: sound alone, and then from the smallest picture up."""
-    master = _parse(playlist, _VARIANT_TAGS)
-    sound_alone = [media.uri for media in master.media if media.type == "AUDIO" and media.uri]
-    by_bandwidth = sorted(master.playlists, key=lambda variant: variant.stream_info.bandwidth)
-    return sound_alone + [variant.uri for variant in by_bandwidth]
-
-
-def parse_segments(playlist: Playlist) -> Listing:
-    parsed = _parse(playlist, _SEGMENT_TAGS)
-    ranges = _ByteRanges()
-    segments = []
-    header = None
-    header_as_listed = None
-    for listed in parsed.segments:
-        if listed.uri is None:  # the list ends in a segment's tags, without its address
-            continue
-        section = listed.init_section
-        if section and (section.uri, section.byterange) != header_as_listed:
-            header_as_listed = (section.uri, section.byterange)
-            header = Part(section.uri, ranges.resolve(section.byterange))
-        body = Part(listed.uri, ranges.resolve(listed.byterange))
-        segments.append(Segment(listed.media_sequence, header, body))
-    encrypted = any(key is not None and key.method != "NONE" for key in parsed.keys)
-    return Listing(segments, ended=parsed.is_endlist, encrypted=encrypted)
-
-
-def chunks(web: Web, url: str, listing: Listing, stop: threading.Event) -> Generator[bytes]:
-    """The segments of the list at `url`, one after another, for as long as it grows."""
-    next_number: int | None = None
-    last_header = None
-    while True:
-        if listing.encrypted:
-            raise InputError("its HLS segments are encrypted; pipe it through ffmpeg to standard input")
-        for segment in _due(listing, next_number):
-            if segment.header and segment.header != last_header:
-                yield from _fetch(web, url, segment.header)
-            yield from _fetch(web, url, segment.body)
-            last_header = segment.header
-            next_number = segment.number + 1
-        if listing.ended or stop.wait(_RELOAD_S):
+def decode_segments(items: Iterator[bytes | Break], source: Source) -> Pieces:
+    """The audio of each run of bytes between breaks."""
+    for is_break, run in groupby(items, key=lambda item: isinstance(item, Break)):
+        if is_break:
+            for each in cast(Iterator[Break], run):
+                if each.lost_s:
+                    yield Lost(each.lost_s, SEGMENT_MISSING)
+        else:
+            yield from decode_chunks(cast(Iterator[bytes], run), source, raw=None)
+        if source.abandoned:
             return
-        yield b""  # a chance for the reader to give up on a list that has stopped growing
-        listing = parse_segments(read_playlist(web.open(url)))
 
 
-def _due(listing: Listing, next_number: int | None) -> list[Segment]:
-    """The segments to fetch now. `next_number` is None until one has been fetched."""
-    segments = listing.segments
-    if not segments:
-        return []
-    if next_number is None:
-        return segments if listing.ended else segments[-_LIVE_SEGMENTS:]
-    # A cache may serve a list that is a little older than the last one.
-    if not segments[0].number <= next_number <= segments[-1].number + _LIVE_SEGMENTS:
-        raise InputError("its playlist has skipped or started again")
+def reload_wait_s(listing: Listing, *, changed: bool) -> float:
+    """The target duration, or half of it if the list brought nothing new (section 6.3.4)."""
+    longest_s = max((segment.length_s for segment in listing.segments), default=0.0)
+    wait_s = listing.target_s or longest_s
+    if longest_s:
+        wait_s = min(wait_s, 2 * longest_s)  # or an overstated target would let segments slip by
+    return max(_MIN_RELOAD_S, wait_s if changed else wait_s / 2)
+
+
+class Follower:
+    """One connection to the list at `url`, which has just been read as `listing`."""
+
+    def __init__(self, web: Web, url: str, listing: Listing, position: Position, source: Source) -> None:
+        self._web = web
+        self._url = url
+        self._listing = listing
+        self._position = position
+        self._source = source
+        self._fetcher = Fetcher(web, source)
+        self._waiting = deque(_first_segments(listing, position.next_number))  # a reload adds only what follows on
+        self._reload_at = time.monotonic() + reload_wait_s(listing, changed=True)
+        self._failed_reloads = 0
+
+    @property
+    def ended(self) -> bool:
+        return self._listing.ended
+
+    def items(self) -> Generator[bytes | Break]:
+        """The segments' bytes, for as long as the list grows."""
+        previous = None  # the segment that the decoder had last
+        failures: list[InputError] = []  # since then
+        while segment := self._next_segment():
+            try:
+                yield from self._segment_items(segment, previous)
+            except InputError as error:
+                failures.append(error)
+                if len(failures) > _MAX_FAILURES_IN_A_ROW or not self._can_pass_over(segment, error):
+                    self._position.failed_number = segment.number
+                    raise
+                yield Break(segment.length_s)
+                previous = None
+            else:
+                failures.clear()
+                previous = None if segment.absent else segment
+            self._position.next_number = segment.number + 1
+        if self.ended and failures and len(failures) == len(self._listing.segments):  # nothing at all was heard
+            self._position.next_number = None
+            raise failures[-1]
+
+    def _segment_items(self, segment: Segment, previous: Segment | None) -> Generator[bytes | Break]:
+        if segment.absent:
+            yield Break(segment.length_s)
+            return
+        header: list[bytes] = []
+        if previous is None or segment.discontinuity or segment.header != previous.header:
+            yield Break()
+            if segment.header:
+                header = list(self._fetcher.fetch(segment.header))
+        for chunk in self._fetcher.fetch(segment.body):
+            self._position.next_number = segment.number + 1  # once begun, it is never begun again
+            while header:  # it is held back until now, since a decoder fails on a header with nothing after it
+                yield header.pop(0)
+            yield chunk
+
+    def _can_pass_over(self, segment: Segment, error: InputError) -> bool:
+        """Other failures may be an outage or an expired address, and are worth tuning in afresh for, once."""
+        if self._position.next_number == segment.number + 1:  # part of it was heard, so the loss is not known
+            return False
+        return str(error) == WRONG_PATH or self._position.failed_number == segment.number
+
+    def _next_segment(self) -> Segment | None:
+        """None at the list's end, or when the connection is given up."""
+        while not (self._source.abandoned or self._source.stop.is_set()):
+            if not self.ended and time.monotonic() >= self._reload_at:
+                self._reload()
+            if self._waiting:
+                return self._waiting.popleft()
+            if self.ended:
+                break
+            self._source.stop.wait(min(_POLL_S, self._reload_at - time.monotonic()))
+        return None
+
+    def _reload(self) -> None:
+        began_at = time.monotonic()
+        try:
+            with closing(Body(self._web.open(self._url))) as body:
+                listing = parse_segments(read_playlist(body))
+        except InputError:
+            self._failed_reloads += 1
+            if self._failed_reloads >= _MAX_FAILURES_IN_A_ROW and not self._waiting:
+                raise
+            new = []
+        else:
+            self._failed_reloads = 0
+            new = self._new_segments(listing)
+            self._listing = listing
+        self._waiting += new
+        self._reload_at = began_at + reload_wait_s(self._listing, changed=bool(new))
+
+    def _new_segments(self, listing: Listing) -> list[Segment]:
+        next_number = self._waiting[-1].number + 1 if self._waiting else self._position.next_number
+        if next_number is None or not listing.segments:
+            return _first_segments(listing, None)
+        if next_number < listing.segments[0].number or _has_started_again(listing, next_number):
+            if self._waiting:  # those are played first, and by then a stale copy may have been replaced
+                return []
+            raise InputError("its playlist has skipped or started again")
+        return [segment for segment in listing.segments if segment.number >= next_number]
+
+
+def _first_segments(listing: Listing, next_number: int | None) -> list[Segment]:
+    """Where a connection begins: at the start of a finished list or near the end of a live one, less what was heard."""
+    segments = listing.segments if listing.ended else listing.segments[-_LIVE_SEGMENTS:]
+    if next_number is None or not segments or _has_started_again(listing, next_number):
+        return segments
     return [segment for segment in segments if segment.number >= next_number]
 
 
-def _fetch(web: Web, list_url: str, part: Part) -> Generator[bytes]:
-    headers = {"Range": part.byte_range} if part.byte_range else {}
-    with web.open(urljoin(list_url, part.uri), headers) as response:
-        yield from body_chunks(response)
-
-
-def _parse(playlist: Playlist, tags: tuple[str, ...]) -> "m3u8.M3U8":
-    """The list's addresses and these tags of it."""
-    import m3u8  # only HLS needs it, so it is kept out of start-up
-
-    lines = [line for line in playlist.lines if line.startswith(tags) or not line.startswith("#")]
-    try:
-        return m3u8.loads("\n".join(lines))
-    except (ArithmeticError, LookupError, TypeError, ValueError):  # it has no error of its own; these quote the list
-        raise InputError("its HLS list is malformed; pipe it through ffmpeg to standard input") from None
-
-
-class _ByteRanges:
-    """The library leaves a range as text, LENGTH[@START]. One with no start follows on from the one before."""
-
-    def __init__(self) -> None:
-        self._end = 0
-
-    def resolve(self, text: str | None) -> str | None:
-        found = _BYTE_RANGE.fullmatch(text or "")
-        if not found:
-            return None
-        start = int(found["start"]) if found["start"] else self._end
-        self._end = start + int(found["length"])
-        return f"bytes={start}-{self._end - 1}"
+def _has_started_again(listing: Listing, next_number: int) -> bool:
+    """A cache may serve a list that is a little older than the last one, and that is no new start."""
+    return next_number > listing.segments[-1].number + _LIVE_SEGMENTS

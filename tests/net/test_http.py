@@ -5,7 +5,7 @@ import pytest
 from streamscene.errors import InputError
 from streamscene.net import http
 from streamscene.net.address import parse_address
-from tests.servers import certificate, web_server
+from tests.servers import answer, certificate, scripted_server, web_server
 
 
 def test_certificates_are_loaded_only_for_https(stack, tmp_path):
@@ -30,6 +30,23 @@ def test_https_follows_redirects_and_names_errors(stack, tmp_path):
         assert response.url == f"{url}/folder/"
     with pytest.raises(http.RejectedError, match="nothing at that path"):
         web.open(f"{url}/missing")
+
+
+@pytest.mark.parametrize("status, reason", [(401, http.WRONG_LOGIN), (403, http.FORBIDDEN)])
+def test_only_401_blames_the_password(stack, status, reason):
+    server = scripted_server(stack)
+    server.answers["/"] = [answer(status=f"HTTP/1.0 {status} No")]
+    with pytest.raises(http.RejectedError) as raised:
+        http.Web(parse_address(server.url), None).open(server.url)
+    assert str(raised.value) == reason
+
+
+def test_a_login_does_not_follow_a_redirect_to_another_server(stack):
+    own, other = scripted_server(stack), scripted_server(stack)
+    own.answers["/"] = [answer("", f"Location: {other.url}/", status="HTTP/1.0 302 Found")]
+    other.answers["/"] = [answer()]
+    http.Web(parse_address(own.url.replace("//", "//me:pw@")), None).open(own.url).close()
+    assert [headers["Authorization"] for _, headers in own.requests + other.requests] == ["Basic bWU6cHc=", None]
 
 
 @pytest.mark.parametrize("status, error_type", [(400, http.RejectedError), (429, InputError), (503, InputError)])

@@ -3,6 +3,10 @@
 import json
 import socket
 
+from streamscene.audio.pieces import Audio, length_s
+from streamscene.config import Stream
+from streamscene.sources.choose import source_for
+
 
 def config(tmp_path, **streams):
     """The arguments for these streams. Each is its source, or a dict of its settings."""
@@ -17,6 +21,17 @@ def config(tmp_path, **streams):
 
 def reason(listening, stream):
     return listening.wait("status", stream=stream, online=False)["reason"]
+
+
+def unpaced(source):
+    """The source for what a user typed, made to deliver as fast as it can."""
+    made = source_for(Stream(source=str(source)))
+    made.paced = lambda pieces: pieces
+    return made
+
+
+def heard_s(pieces):
+    return sum(length_s(piece) for piece in pieces if isinstance(piece, Audio))
 
 
 def refusing_port(stack):

@@ -5,6 +5,8 @@ from urllib.parse import quote
 
 import pytest
 
+from streamscene.net.address import parse_address
+from streamscene.sources.camera import _options
 from tests.running import Listening, assert_covered
 from tests.servers import MARKER, PASSWORD, Rtsp, free_port, play
 from tests.sounds import of
@@ -63,6 +65,14 @@ def test_udp_and_rtp(stack, bark, scheme, options):
     url = f"{scheme}://127.0.0.1:{free_port()}"
     play(stack, "-i", bark, *options.split(), url)
     assert Listening(stack, url).wait("effect_start", effect="dog")["stream"] == "127.0.0.1"
+
+
+@pytest.mark.parametrize(
+    "host, pinned",
+    [("ffmpeg-box", True), ("224.lan", True), ("[::1]", True), ("239.1.1.1", False), ("[ff02::1]", False)],
+)
+def test_only_a_multicast_group_is_heard_on_every_interface(host, pinned):
+    assert ("localaddr" in _options(parse_address(f"udp://{host}:5000"), None)) == pinned
 
 
 def test_a_cameras_certificate_is_verified(stack, bark, tmp_path):
