@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from streamscene.errors import StreamsceneError
+from streamscene.net.redact import KNOWN_SCHEME
 from streamscene.net.redact import redacted as redacted
 
 _URL = re.compile(r"(?P<scheme>[a-zA-Z][a-zA-Z0-9+.-]+)://(?P<rest>.*)", re.DOTALL)
 _LOGIN = re.compile(r"(?P<username>[^/:?#\[]*)(?::(?P<password>.*))?@", re.DOTALL)  # up to the last @
 _PORT_AND_PATH = re.compile(r"\d*[/?#]")
 _HOST_AND_PATH = re.compile(r"@.*[/?#]", re.DOTALL)
+_SECOND_SCHEME = re.compile(rf"{KNOWN_SCHEME}(?::/|//)", re.IGNORECASE)  # it would be taken for the host
 _PATH_START = re.compile(r"[/?#]")
 _HOST = re.compile(r"[\w.-]+|[0-9a-f.]*:[0-9a-f:.]+(?:%[\w.-]+)?")  # a name or IPv4, or else IPv6
 _PERCENT_ENCODED = re.compile(r"(?:[^%]|%[0-9a-fA-F]{2})*")
@@ -52,7 +54,7 @@ class Address:
 def parse_address(text: str, username: str | None = None, password_env: str | None = None) -> Address:
     """An address as users type it: a password may hold #, @, / or %, raw or percent-encoded."""
     found = _URL.match(text.strip())
-    if not found:
+    if not found or _SECOND_SCHEME.match(found["rest"]):
         raise StreamsceneError("an address must begin with its scheme, as in mqtt://HOST or https://HOST")
     scheme = found["scheme"].lower()
     rest = found["rest"]

@@ -13,14 +13,14 @@ _PLAIN_HOST = r"""(?:
   | [a-z][\w.-]{0,253} :\d{1,5}
 )"""
 _WORD_START = r"""(?<![^\s'"=<(])"""
-_KNOWN_SCHEME = r"(?:https?|rtsps?|rtmps?|mqtts?|wss?|udp|rtp|tcp|srt)"
+KNOWN_SCHEME = r"(?:https?|rtsps?|rtmps?|mqtts?|wss?|udp|rtp|tcp|srt)"
 # It matches a scheme, or what there is of one. Without a whole scheme, an address is known by what follows.
 _START = re.compile(
     rf"""
     (?P<whole> (?<![a-z0-9]) [a-z][a-z0-9+.-]{{1,16}} :/+ )
   | {_WORD_START} (?:
-        {_KNOWN_SCHEME} [:;.]? [/\\]+
-      | {_KNOWN_SCHEME} : (?=[^\s@/?]*[/?])
+        {KNOWN_SCHEME} [:;.]? [/\\]+
+      | {KNOWN_SCHEME} : (?=[^\s@/?]*[/?])
       | :/+
       | \w{{0,8}} [:;]? (?: // | \\\\ ) (?=\S)
       | (?: \w{{2,8}} [:;]? / )? (?=

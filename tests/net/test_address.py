@@ -32,7 +32,7 @@ def test_reserved_characters_in_a_password_are_encoded_once(typed):
         "me:a#b@c/d%e@cam",
         "a:80/x@b",
         "a:/x@b",
-        "rtsp://me:pw@a",
+        "x://me:pw@a",
     ],
 )
 def test_an_address_that_can_be_read_two_ways_is_refused(rest):
@@ -65,6 +65,12 @@ def test_a_token_is_never_part_of_a_host(rest):
 )
 def test_what_is_shown(text, shown):
     assert redacted(text) == shown
+
+
+@pytest.mark.parametrize("typed", ["mqtt://mqtt//me:pw@a", "mqtt://mqtt:/a", "rtsp://rtsp://me:pw@a"])
+def test_a_second_scheme_is_not_taken_for_the_host(typed):
+    with pytest.raises(StreamsceneError, match="must begin with its scheme"):
+        parse_address(typed)
 
 
 def test_a_folder_that_is_named_like_a_host_is_shown_whole(tmp_path, monkeypatch):

@@ -39,7 +39,9 @@ def test_cameras_of_every_kind_at_once_and_each_failure_with_its_own_reason(stac
     events = listening.end(status=1)
     assert len(of(events, "status", stream="connection was refused")) <= 2
     assert MARKER not in listening.text
-    assert MARKER.encode() not in b"".join(path.read_bytes() for path in (tmp_path / "data").iterdir())
+    for path in (tmp_path / "data").rglob("*"):
+        assert MARKER not in path.name
+        assert path.is_dir() or MARKER.encode() not in path.read_bytes()
 
 
 @pytest.mark.parametrize("fault", ["killed", "frozen"])

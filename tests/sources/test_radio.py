@@ -52,6 +52,14 @@ def test_icecast_through_lists_with_titles_logs_and_a_recording(stack, tmp_path)
     assert of(jsonl("analyze", min((tmp_path / "kept" / "pls").glob("*.programme.mp3"))), "effect", effect="music")
 
 
+def test_the_lists_that_icecast_hands_out(stack, bark, tmp_path):
+    server = Icecast(stack).start()
+    server.publish(bark)
+    listening = Listening(stack, *config(tmp_path, m3u=f"{server.url}.m3u", xspf=f"{server.url}.xspf"))
+    for name in ("m3u", "xspf"):
+        listening.wait("effect_start", stream=name, effect="dog")
+
+
 def test_certificates_are_verified_for_segments_too(stack, bark, tmp_path):
     (tmp_path / "other").mkdir()
     cert, key = certificate(tmp_path)
