@@ -1,19 +1,23 @@
 """A container's audio as samples, whatever happens to its packets, its format or its clock."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.stream import Disposition
 
 from streamscene.audio.conform import MAX_CHANNELS, RATES_HZ
+from streamscene.audio.links import Links, Readable
 from streamscene.audio.pieces import Audio, Piece, Titled, loss
+from streamscene.audio.timestamps import Arrival, Clock, Hole, Step
 from streamscene.errors import InputError
 from streamscene.features import Floats
+from streamscene.text import decoded
 
-MIN_JUMP_S = 0.15  # timestamps may jitter by less than this without any audio being lost
-MAX_JUMP_S = 60.0  # a longer jump is a clock that was reset
+NO_AUDIO = "there is no audio track; switch audio on at its source, or use an input that has it"
+_MAX_EMPTY_LINK_BYTES = 8192  # a link that cannot be opened, and is no larger, holds only headers
 MAX_DAMAGED_IN_A_ROW = 500  # packets; beyond this the input is not going to recover
 _SAMPLE_TYPES: dict[str, Any] = {
     "u8": np.uint8,
@@ -24,26 +28,113 @@ _SAMPLE_TYPES: dict[str, Any] = {
     "dbl": np.float64,
 }
 
-Tap = Callable[["av.Packet[Any]"], None]  # is handed each packet once it is decoded
+Tap = Callable[["av.Packet[Any]", Sequence[av.AudioFrame]], None]  # is handed each packet, and what it decodes to
 
 
 def audio_track(container: InputContainer) -> av.AudioStream:
+    """The track that a player would choose: the default one, or else the first that carries the programme."""
     if not container.streams.audio:
-        raise InputError("there is no audio track; switch audio on at its source, or use an input that has it")
-    track = container.streams.audio[0]
-    if track.codec_context is None:
+        raise InputError(NO_AUDIO)
+    tracks = [track for track in container.streams.audio if track.codec_context is not None]
+    if not tracks:
         raise InputError("its audio is in a codec that cannot be decoded; convert it to a common one, such as AAC")
-    return track
+    return max(tracks, key=_merit)
+
+
+def _merit(track: av.AudioStream) -> tuple[bool, bool, bool]:
+    is_default = bool(track.disposition & Disposition.default)
+    was_heard = bool(track.codec_context.sample_rate)  # a transport stream may list a track that it does not send
+    is_commentary = bool(track.disposition & (Disposition.comment | Disposition.visual_impaired))
+    return is_default, was_heard, not is_commentary
 
 
 def decode(container: InputContainer, block_s: float, tap: Tap | None = None) -> Iterator[Piece]:
-    """The first audio track in blocks of about `block_s`."""
-    track = audio_track(container)
-    gatherer = _Gatherer(block_s)
-    clock = _Clock(tick_s=float(track.time_base or 0))
-    titles = _OggTitles() if container.format.name == "ogg" else None
-    damaged_in_a_row = 0
-    try:
+    """A live container's audio in blocks of about `block_s`. Given bytes, `decode_stream` follows more changes."""
+    is_connection = "://" in container.name  # which FFmpeg has opened itself, as it does a camera's
+    return Decoder(block_s, tap, Arrival.REAL_TIME if is_connection else Arrival.BUFFERED).pieces(container)
+
+
+def decode_stream(
+    file: Readable, options: dict[str, str], block_s: float, tap: Tap | None = None, format_name: str | None = None
+) -> Iterator[Piece]:
+    """The audio in bytes that arrive from the web or a pipe, through every change of format."""
+    decoder = Decoder(block_s, tap, Arrival.BUFFERED)
+    if format_name is None:
+        yield from decoder.chain(Links(file), options)
+        return
+    with av.open(file, "r", format=format_name, options=options) as container:
+        yield from decoder.pieces(container)
+
+
+class Decoder:
+    """Decodes one container, or the links of a chain, on one line of time."""
+
+    def __init__(self, block_s: float, tap: Tap | None, arrival: Arrival) -> None:
+        self.clock = Clock(arrival)
+        self._tap = tap
+        self._gatherer = _Gatherer(block_s)
+        self._awaits_origin = arrival is Arrival.RECORDED  # a live stream starts wherever it is joined
+        self._title = ""
+        self._last_packet: av.Packet[Any] | None = None  # that was decoded
+
+    def ends_with_whole_packet(self, size_bytes: int) -> bool:
+        """Whether the last packet that could be decoded reaches the end of a file of this size."""
+        packet = self._last_packet
+        return packet is not None and (packet.pos or 0) + packet.size == size_bytes
+
+    def chain(self, links: Links, options: dict[str, str]) -> Iterator[Piece]:
+        """The audio of every link that has any."""
+        format_name = None  # until the first link has shown it
+        has_audio = False
+        while True:
+            try:
+                container = av.open(links, "r", format=format_name, options=options)
+            except av.FFmpegError:
+                if links.link_bytes > _MAX_EMPTY_LINK_BYTES or not links.next_link():
+                    raise
+                continue
+            with container:
+                format_name = container.format.name
+                if container.streams.audio:
+                    has_audio = True
+                    yield from self.pieces(container)
+                elif not has_audio and not self._awaits_origin:
+                    break  # live, its audio might never come
+                else:
+                    self._note_origin(container)
+                    self.clock.run_on()
+            if not links.next_link():
+                break
+        if not has_audio:
+            raise InputError(NO_AUDIO)
+
+    def pieces(self, container: InputContainer) -> Iterator[Piece]:
+        track = audio_track(container)
+        is_ogg = container.format.name == "ogg"
+        if is_ogg and not (self._awaits_origin and container.streams.video):
+            self.clock.restart()
+        self._note_origin(container)
+        if is_ogg:
+            yield from self._new_title(track.metadata)
+        try:
+            yield from self._packets(container, track, is_ogg=is_ogg)
+        except (av.FFmpegError, InputError):
+            yield from self._flush()
+            raise
+        yield from self._flush()
+        self.clock.splice()
+
+    def _note_origin(self, container: InputContainer) -> None:
+        """A recording's time counts from its earliest track, as in a player."""
+        has_other_tracks = bool(container.streams.video) or len(container.streams) > 1
+        if self._awaits_origin and has_other_tracks and container.start_time is not None:
+            self.clock.start_at(container.start_time / av.time_base)
+        self._awaits_origin = False
+
+    def _packets(self, container: InputContainer, track: av.AudioStream, *, is_ogg: bool) -> Iterator[Piece]:
+        tick_s = float(track.time_base or 0)
+        is_transport_stream = container.format.name == "mpegts"
+        damaged_in_a_row = 0
         for packet in container.demux(track):
             try:
                 frames: list[Any] = packet.decode()
@@ -51,71 +142,40 @@ def decode(container: InputContainer, block_s: float, tap: Tap | None = None) ->
                 damaged_in_a_row += 1
                 if damaged_in_a_row > MAX_DAMAGED_IN_A_ROW:
                     raise
-                clock.skip(packet)
+                self.clock.skip((packet.duration or 0) * tick_s)
                 continue
             damaged_in_a_row = 0
             for frame in frames:
-                if lost_s := clock.advance(frame):
-                    yield from gatherer.flush()
-                    reason = "packets were damaged or missing"
-                    yield from loss(lost_s, reason, frame.sample_rate, frame.layout.nb_channels)
-                if titles and (title := titles.new_title(frame)):
-                    yield Titled(title)
-                yield from gatherer.add(frame)
-            if tap and packet.size:
-                tap(packet)
-    except (av.FFmpegError, InputError):
-        yield from gatherer.flush()
-        raise
-    yield from gatherer.flush()
+                self._last_packet = packet
+                if is_ogg and frame.metadata:
+                    yield from self._new_title(frame.metadata)
+                # A transport stream stamps only some packets. FFmpeg guesses the rest by the rate that it began with.
+                pts = None if is_transport_stream and packet.pos is None else frame.pts
+                for step in self.clock.take(frame, None if pts is None else pts * tick_s):
+                    yield from self._gather(step)
+            if self._tap and packet.size:
+                self._tap(packet, frames)
 
+    def _gather(self, step: Step) -> Sequence[Piece]:
+        if not isinstance(step, Hole):
+            return self._gatherer.add(step)
+        sample_rate_hz, channels = step.before.sample_rate, step.before.layout.nb_channels
+        _check_limits(sample_rate_hz, channels)
+        return [*self._gatherer.flush(), *loss(step.seconds, step.reason, sample_rate_hz, channels)]
 
-class _Clock:
-    """Follows a track's timestamps, to tell how much audio is missing between one frame and the next."""
+    def _flush(self) -> Iterator[Piece]:
+        for step in self.clock.flush():
+            yield from self._gather(step)
+        yield from self._gatherer.flush()
 
-    def __init__(self, tick_s: float) -> None:
-        self._tick_s = tick_s
-        self._due_s: float | None = None  # where the next frame should start, once a timestamp has been seen
-        self._skipped_s = 0.0  # in damaged packets since the last frame
-        self._begun = False
-
-    def skip(self, damaged: "av.Packet[Any]") -> None:
-        if self._begun:  # a stream that is joined in mid-packet has lost nothing
-            self._skipped_s += (damaged.duration or 0) * self._tick_s
-
-    def advance(self, frame: av.AudioFrame) -> float:
-        """Move past a frame. Gives the seconds lost just before it: by its timestamp, or else by what was skipped."""
-        lost_s = self._skipped_s
-        start_s = self._due_s
-        pts = frame.pts
-        if pts is not None:
-            stamped_s = pts * self._tick_s
-            if start_s is not None and MIN_JUMP_S < stamped_s - start_s < MAX_JUMP_S:
-                lost_s = stamped_s - start_s
-            start_s = stamped_s
-        if start_s is not None:
-            self._due_s = start_s + frame.samples / frame.sample_rate
-        self._skipped_s = 0.0
-        self._begun = True
-        return lost_s
-
-
-class _OggTitles:
-    """An Ogg stream is a series of songs, and each brings its tags on a frame."""
-
-    def __init__(self) -> None:
-        self._title = ""
-
-    def new_title(self, frame: av.AudioFrame) -> str | None:
-        metadata = frame.metadata
-        if not metadata:
-            return None
+    def _new_title(self, metadata: dict[str, str]) -> Iterator[Piece]:
+        """An Ogg stream is a series of songs, and each brings its tags."""
         tags = {key.lower(): value for key, value in metadata.items()}
-        title = " - ".join(tags[key] for key in ("artist", "title") if key in tags)
-        if title == self._title:
-            return None
+        title = " - ".join(tags[key] for key in ("artist", "title") if tags.get(key))
+        if title and title != self._title:
+            yield from self._gatherer.flush()
+            yield Titled(decoded(title.encode(errors="surrogateescape")))
         self._title = title
-        return title or None
 
 
 class _Gatherer:
@@ -150,7 +210,7 @@ class _Gatherer:
         frame = self._fifo.read()
         if frame is None:
             return []
-        return [Audio(_samples(frame), frame.sample_rate)]
+        return [Audio(samples_of(frame), frame.sample_rate)]
 
 
 def _check_limits(sample_rate_hz: int, channels: int) -> None:
@@ -160,7 +220,7 @@ def _check_limits(sample_rate_hz: int, channels: int) -> None:
         raise InputError(f"it has {channels} channels at {sample_rate_hz} Hz; convert it to within {limits}")
 
 
-def _samples(frame: av.AudioFrame) -> Floats:
+def samples_of(frame: av.AudioFrame) -> Floats:
     """A frame's samples (n, channels), as floats or int16."""
     sample_type = _SAMPLE_TYPES[frame.format.name.removesuffix("p")]
     channels = frame.layout.nb_channels

@@ -1,7 +1,8 @@
 """Audio and video files."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from io import BufferedReader
 from pathlib import Path
 
@@ -11,15 +12,21 @@ from av.container import InputContainer
 
 from streamscene.audio import wav
 from streamscene.audio.conform import Conformer
-from streamscene.audio.decode import Tap, audio_track, decode
+from streamscene.audio.decode import Decoder, Tap
+from streamscene.audio.links import SNIFF_BYTES, Links, is_chainable
 from streamscene.audio.pieces import Audio, Piece, length_s
+from streamscene.audio.timestamps import Arrival
+from streamscene.audio.truncation import is_truncated
 from streamscene.errors import InputError
 from streamscene.features import SAMPLE_RATE_HZ, Floats
 
 # Content decides the format, so without this a "recording" could be a playlist that opens other files or hosts.
 SEALED = {"protocol_whitelist": "none"}
-_FORMATS_WITH_EXACT_LENGTH = ("flac", "mov", "matroska", "aiff", "caf", "wv")
-_LENGTH_SLACK_S = 0.5  # a header's length may count the encoder's padding
+_NOT_AUDIO = "not audio or video, or cut off before its audio; check that it plays"
+_TO_THE_END = {"ignore_length": "1"}  # of a WAV, whatever its header counts
+_FORMATS_WITHOUT_TRACK_LIST = ("flv", "mpeg")  # audio that starts late shows only when its first packet is reached
+_LONG_PROBE = {"analyzeduration": str(600 * av.time_base), "probesize": str(2**28)}
+_SILENCE_BLOCK_SAMPLES = 2**17
 _BUFFER_BYTES = 65_536
 
 # For speed: one packet is enough to probe a WAV, and large packets are quicker to decode.
@@ -46,7 +53,7 @@ def read_file(
                     progress(read_bytes - told_bytes)
                     told_bytes = read_bytes
     except OSError as error:
-        raise InputError(f"{error.strerror}; check the path".lower()) from None
+        raise _unreadable(error) from None
 
 
 def mono_blocks(path: Path) -> Iterator[Floats]:
@@ -57,69 +64,98 @@ def mono_blocks(path: Path) -> Iterator[Floats]:
             if isinstance(piece, Audio):
                 yield conformer.push(piece.samples, piece.sample_rate_hz).reshape(-1)
             elif lost_s := length_s(piece):
-                yield np.zeros(round(lost_s * SAMPLE_RATE_HZ), np.float32)
+                for block in silence(lost_s, SAMPLE_RATE_HZ, channels=1):
+                    yield block.reshape(-1)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     yield conformer.finish()
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[InputContainer]:
+    """A file's container, for its tags and its tracks."""
+    try:
+        with path.open("rb") as file, _open(file, SEALED | _TO_THE_END) as container:
+            yield container
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def silence(seconds: float, sample_rate_hz: int, channels: int) -> Iterator[Floats]:
+    """Blocks (n, channels) that fill a hole, which may last for hours."""
+    total = round(seconds * sample_rate_hz)
+    for start in range(0, total, _SILENCE_BLOCK_SAMPLES):
+        yield np.zeros((min(_SILENCE_BLOCK_SAMPLES, total - start), channels), np.float32)
+
+
+def _unreadable(error: OSError) -> InputError:
+    return InputError(f"{error.strerror}; check the path".lower())
+
+
 def _pieces(file: BufferedReader, block_s: float, tap: Tap | None) -> Iterator[Piece]:
     """Read a whole, plain WAV directly, and anything else through FFmpeg."""
-    head = file.peek(wav.HEAD_BYTES)[: wav.HEAD_BYTES]
+    head = file.peek(SNIFF_BYTES)[:SNIFF_BYTES]
     if not head:
         raise InputError("the file is empty; record or copy it again")
+    decoder = Decoder(block_s, tap, Arrival.RECORDED)
+    if is_chainable(head):
+        return _checked(decoder.chain(Links(file), SEALED))
+    head = head[: wav.HEAD_BYTES]
+    if not wav.is_wav(head):
+        return _decoded(file, _open(file, SEALED), decoder)
     size_bytes = os.fstat(file.fileno()).st_size
-    is_whole_wav = file.seekable() and wav.declared_bytes(head) == size_bytes
-    if is_whole_wav and tap is None:  # only FFmpeg has packets to hand to a tap
+    fit = wav.header_fit(file, size_bytes) if file.seekable() else wav.Fit.RIGHT
+    is_whole = file.seekable() and fit is wav.Fit.RIGHT and wav.declared_bytes(head) == size_bytes
+    if is_whole and tap is None:  # only FFmpeg has packets to hand to a tap
         blocks = wav.plain_blocks(file, block_s)
         if blocks is not None:
             return blocks
-    cut_short = file.seekable() and wav.is_cut_short(head, size_bytes)
-    container = _open(file, _options(head, size_bytes, block_s))
-    return _decoded(container, block_s, tap, cut_short=cut_short)
+    container = _open(file, _wav_options(fit, size_bytes, block_s))
+    return _decoded(file, container, decoder, cut_short=fit is wav.Fit.CUT_SHORT)
 
 
-def _options(head: bytes, size_bytes: int, block_s: float) -> dict[str, str]:
-    if not wav.is_wav(head):
-        return SEALED
+def _wav_options(fit: wav.Fit, size_bytes: int, block_s: float) -> dict[str, str]:
+    options = SEALED | _SHORT_PROBE
     if block_s > _LONG_BLOCK_S and size_bytes > _LARGE_FILE_BYTES:
-        return SEALED | _SHORT_PROBE | _LARGE_PACKETS
-    return SEALED | _SHORT_PROBE
+        options |= _LARGE_PACKETS
+    if fit is wav.Fit.STALE:
+        options |= _TO_THE_END
+    return options
 
 
 def _open(file: BufferedReader, options: dict[str, str]) -> InputContainer:
     try:
-        return av.open(file, "r", options=options, buffer_size=_BUFFER_BYTES)
+        container = av.open(file, "r", options=options, buffer_size=_BUFFER_BYTES)
+        if container.streams.audio or container.format.name not in _FORMATS_WITHOUT_TRACK_LIST or not file.seekable():
+            return container
+        container.close()
+        file.seek(0)
+        return av.open(file, "r", options=options | _LONG_PROBE, buffer_size=_BUFFER_BYTES)
     except (av.FFmpegError, OSError):
-        raise InputError("not audio or video, or cut off before its audio; check that it plays") from None
+        raise InputError(_NOT_AUDIO) from None
 
 
-def _decoded(container: InputContainer, block_s: float, tap: Tap | None, *, cut_short: bool) -> Iterator[Piece]:
+def _decoded(
+    file: BufferedReader, container: InputContainer, decoder: Decoder, *, cut_short: bool = False
+) -> Iterator[Piece]:
     """The container's audio, and then an error if there should have been more. It closes the container."""
-    read_s = 0.0
     with container:
-        promised_s = _promised_s(container)
-        try:
-            for piece in decode(container, block_s, tap):
-                read_s += length_s(piece)
-                yield piece
-        except (av.FFmpegError, OSError):
-            raise InputError(f"damaged or truncated after {read_s:.1f} s; copy it again for the rest") from None
+        read_s = yield from _checked(decoder.pieces(container))
+        if cut_short or (file.seekable() and is_truncated(file, container, decoder, read_s)):
+            raise InputError(f"truncated: it ends after {read_s:.1f} s, before its header says; copy it again")
+
+
+def _checked(pieces: Iterator[Piece]) -> Generator[Piece, None, float]:
+    """The pieces, with FFmpeg's errors in plain words. Returns how long they last."""
+    read_s = 0.0
+    try:
+        for piece in pieces:
+            read_s += length_s(piece)
+            yield piece
+    except (av.FFmpegError, OSError):
+        if not read_s:
+            raise InputError(_NOT_AUDIO) from None
+        raise InputError(f"damaged or truncated after {read_s:.1f} s; copy it again for the rest") from None
     if not read_s:
         raise InputError("it holds no samples; record or copy it again")
-    if cut_short or read_s < promised_s - _LENGTH_SLACK_S:
-        raise InputError(f"truncated: it ends after {read_s:.1f} s, before its header says; copy it again")
-
-
-def _promised_s(container: InputContainer) -> float:
-    """The audio's length by the file's header, or 0 where FFmpeg would only be guessing."""
-    track = audio_track(container)
-    format_name = container.format.name
-    has_frame_count = format_name == "mp3" and bool(track.start_time)  # one header gives both count and start
-    if not (format_name.startswith(_FORMATS_WITH_EXACT_LENGTH) or has_frame_count):
-        return 0.0
-    if track.duration and track.time_base:
-        return float(track.duration * track.time_base)
-    if len(container.streams) == 1 and container.duration:
-        return container.duration / av.time_base
-    return 0.0
+    return read_s

@@ -1,56 +1,106 @@
-"""Keeping the programme as it came, without re-encoding, in a file for each hour."""
+"""Keeping the programme as it came, without loss, in a file for each hour."""
 
 import logging
 import time
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import ExitStack
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import av
 from av.container import OutputContainer
 
+from streamscene.audio.conform import as_floats
+from streamscene.audio.decode import samples_of
+from streamscene.audio.write import Encoding, encoder
 from streamscene.config import Record
-from streamscene.files import enforce_cap, timed_path
+from streamscene.files import enforce_cap, finish_timed, timed_path
 
 log = logging.getLogger("streamscene")
 _HOUR_S = 3600
 _RETRY_S = 60.0  # after the disk has failed
 _CAP_EVERY_S = 5.0
+_MAX_JUMP_S = 1.0  # after a longer one a new file starts, whose name gives its time
 _FILES_PER_CAP = 8  # a small cap means shorter files, so that deleting one never takes most of what is kept
 
 
 class _Format(NamedTuple):
     name: str
     suffix: str
+    options: dict[str, str]
 
 
-# With these options, both can be played while they grow, and after a crash.
-_MP3 = _Format("mp3", "mp3")
-_ANY_CODEC = _Format("matroska", "mka")
-_OPTIONS = {"flush_packets": "1", "write_xing": "0"}
-_MP3_DECODERS = ("mp3", "mp3float")
+# With these options, each can be played while it grows, and after a crash.
+_FLUSH = {"flush_packets": "1"}
+_MATROSKA = _Format("matroska", "mka", _FLUSH)
+_MATROSKA_CODECS = "aac ac3 alac dts eac3 flac mp2 opus vorbis pcm_u8 pcm_s16le pcm_s16be pcm_s24le pcm_s24be pcm_f32le"
+_FORMAT_BY_CODEC = {
+    "mp3": _Format("mp3", "mp3", _FLUSH | {"write_xing": "0"}),
+    **dict.fromkeys(["pcm_alaw", "pcm_mulaw", "adpcm_g722"], _Format("wav", "wav", _FLUSH)),
+    **dict.fromkeys(_MATROSKA_CODECS.split(), _MATROSKA),
+}
+_ANY_OTHER_CODEC = Encoding(_MATROSKA.name, "flac", sample_format="s32")  # holds just what the packets decode to
 
 
-@dataclass
+class _Signal(NamedTuple):
+    """What cannot change within a file."""
+
+    track: av.AudioStream
+    sample_rate_hz: int
+    channels: int
+
+
 class _File:
-    """The file that is being written. Timestamps are the source's, in its ticks."""
+    """The file that is being written. It has no holes: its time is the count of its samples."""
 
-    container: OutputContainer
-    hour: int  # since 1970
-    first_dts: int
-    last_dts: int
-    size_bytes: int = 0
+    def __init__(self, path: Path, file_format: _Format | None, signal: _Signal, hour: int) -> None:
+        """Packets are copied into a file of that format. Without one, their samples are stored."""
+        self.signal = signal
+        self.hour = hour  # since 1970
+        self.size_bytes = 0
+        self.due_s: float | None = None  # the source's timestamp for the next packet, if it gives any
+        self._path = path
+        self._samples = 0
+        self._container: OutputContainer | None = None
+        with ExitStack() as stack:
+            stack.callback(finish_timed, path)
+            if file_format is None:
+                file = stack.enter_context(path.open("wb", buffering=0))
+                self._write = stack.enter_context(
+                    encoder(file, _ANY_OTHER_CODEC, signal.sample_rate_hz, signal.channels)
+                )
+            else:
+                options = dict(file_format.options)
+                container = av.open(f"file:{path}", "w", format=file_format.name, container_options=options)
+                self._container = stack.enter_context(container)
+                container.add_stream_from_template(signal.track, opaque=True)
+            self.close = stack.pop_all().close
 
-    def append(self, packet: "av.Packet[Any]", dts: int) -> None:
-        if not self.container.streams:
-            assert packet.stream is not None
-            self.container.add_stream_from_template(packet.stream)
-        self.last_dts = dts
-        self.size_bytes += packet.size
-        packet.pts = packet.dts = dts - self.first_dts
-        packet.stream = self.container.streams[0]
-        self.container.mux(packet)
+    def append(self, packet: "av.Packet[Any]", frames: Sequence[av.AudioFrame]) -> None:
+        samples = sum(frame.samples for frame in frames)
+        stamp_s = _stamp_s(packet)
+        self.due_s = None if stamp_s is None else stamp_s + samples / self.signal.sample_rate_hz
+        if self._container is None:
+            for frame in frames:
+                self._write(as_floats(samples_of(frame)))
+            self.size_bytes = self._path.stat().st_size
+        else:
+            copy: av.Packet[Any] = av.Packet(bytes(packet))
+            copy.stream = self._container.streams[0]
+            copy.time_base = Fraction(1, self.signal.sample_rate_hz)
+            copy.pts = copy.dts = self._samples
+            copy.duration = samples
+            copy.is_keyframe = True
+            self._container.mux(copy)
+            self.size_bytes += packet.size
+        self._samples += samples
+
+
+def _stamp_s(packet: "av.Packet[Any]") -> float | None:
+    if packet.dts is None or not packet.time_base:
+        return None
+    return packet.dts * float(packet.time_base)
 
 
 class Recorder:
@@ -65,18 +115,21 @@ class Recorder:
         self._file: _File | None = None
         self._cap_due_unix = 0.0
         self._retry_unix: float | None = None  # None while all is well
+        self.failure: str | None = None  # why some of the programme was not kept, even if all is well again
 
-    def write(self, packet: "av.Packet[Any]") -> None:
+    def write(self, packet: "av.Packet[Any]", frames: Sequence[av.AudioFrame]) -> None:
+        """Keep a packet, which has been decoded to these frames."""
         now_unix = time.time()
-        dts = packet.dts
-        if dts is None or (self._retry_unix is not None and now_unix < self._retry_unix):
+        if not frames or (self._retry_unix is not None and now_unix < self._retry_unix):
             return
+        assert isinstance(packet.stream, av.AudioStream)
+        signal = _Signal(packet.stream, frames[0].sample_rate, frames[0].layout.nb_channels)
         try:
-            if self._file is None or self._is_over(self._file, dts, now_unix):
+            if self._file is None or self._is_over(self._file, signal, _stamp_s(packet), now_unix):
                 self.close()
-                self._file = self._open(packet, dts, now_unix)
+                self._file = self._open(signal, now_unix)
                 self._cap_due_unix = now_unix
-            self._file.append(packet, dts)
+            self._file.append(packet, frames)
             self._keep_to_cap(now_unix)
         except (OSError, ValueError, av.FFmpegError) as error:
             self._pause(error, now_unix)
@@ -86,21 +139,24 @@ class Recorder:
     def close(self) -> None:
         if self._file is None:
             return
-        container = self._file.container
+        file = self._file
         self._file = None
-        with suppress(OSError, av.FFmpegError):
-            container.close()
+        try:
+            file.close()
+        except (OSError, ValueError, av.FFmpegError) as error:
+            self._pause(error, time.time())
 
-    def _is_over(self, file: _File, dts: int, now_unix: float) -> bool:
-        """A file ends with its hour, when it is full, and when the source's clock goes back."""
-        return file.hour != now_unix // _HOUR_S or file.size_bytes > self._max_file_bytes or dts <= file.last_dts
+    def _is_over(self, file: _File, signal: _Signal, stamp_s: float | None, now_unix: float) -> bool:
+        """A file ends with its hour, when it is full, when the format changes, and when the source's clock jumps."""
+        if file.hour != now_unix // _HOUR_S or file.size_bytes > self._max_file_bytes or file.signal != signal:
+            return True
+        return stamp_s is not None and file.due_s is not None and abs(stamp_s - file.due_s) > _MAX_JUMP_S
 
-    def _open(self, packet: "av.Packet[Any]", dts: int, now_unix: float) -> _File:
-        assert packet.stream is not None
-        file_format = _MP3 if packet.stream.codec_context.name in _MP3_DECODERS else _ANY_CODEC
-        path = timed_path(self._folder, self._stream, now_unix, f".programme.{file_format.suffix}")
-        container = av.open(f"file:{path}", "w", format=file_format.name, container_options=dict(_OPTIONS))
-        return _File(container, hour=int(now_unix // _HOUR_S), first_dts=dts, last_dts=dts)
+    def _open(self, signal: _Signal, now_unix: float) -> _File:
+        file_format = _FORMAT_BY_CODEC.get(signal.track.codec_context.codec.canonical_name)
+        suffix = (file_format or _MATROSKA).suffix
+        path = timed_path(self._folder, self._stream, now_unix, f".programme.{suffix}")
+        return _File(path, file_format, signal, hour=int(now_unix // _HOUR_S))
 
     def _keep_to_cap(self, now_unix: float) -> None:
         if now_unix >= self._cap_due_unix:
@@ -108,7 +164,8 @@ class Recorder:
             enforce_cap(self._folder, "programme", self._max_bytes)
 
     def _pause(self, error: Exception, now_unix: float) -> None:
+        self.failure = f"cannot record to {self._folder}: {getattr(error, 'strerror', None) or error}"
         if self._retry_unix is None:  # one warning for a run of failures
-            log.warning("%s: cannot record to %s: %s", self._stream, self._folder, getattr(error, "strerror", error))
+            log.warning("%s: %s", self._stream, self.failure)
         self._retry_unix = now_unix + _RETRY_S
         self.close()
