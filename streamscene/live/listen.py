@@ -85,6 +85,8 @@ async def monitor(streams: Streams, config: Config, sinks: Sequence[Sink]) -> No
                 async for batch in source:
                     for sink in sinks:
                         sink.take(batch)
+                    for sink in sinks:
+                        await sink.wait_for_room()
         finally:
             for sink in sinks:
                 sink.finish()
