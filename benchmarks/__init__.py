@@ -18,7 +18,7 @@ sys.path.append(str(SHARED / "yardstick"))
 def composed(folds: Sequence[int] = (4,), seed: int = 0) -> Path:
     """The yardstick's sets, composed once."""
     folder = WORK / f"folds-{'-'.join(map(str, folds))}-seed-{seed}"
-    if not (folder / "film" / "film-7.scenes.tsv").exists():
+    if not (folder / "covered" / "covered-7.scenes.tsv").exists():
         options = ["--seed", str(seed), "--folds", *map(str, folds)]
         subprocess.run([sys.executable, SHARED / "yardstick/compose.py", folder, *options], check=True)
     return folder
@@ -33,6 +33,12 @@ def scored(folder: Path, found: Iterable[dict[str, Any]]) -> dict[str, Any]:
     from score import read_events, score
 
     return score(folder, read_events(map(json.dumps, found)))
+
+
+def yamnet() -> Any:
+    import peer
+
+    return peer.Yamnet()
 
 
 def row(*cells: object) -> None:

@@ -6,9 +6,9 @@ python -m benchmarks.accuracy [--folds 3 --seed 1] [--peer] [options for analyze
 import argparse
 import json
 
-from benchmarks import composed, events, scored
+from benchmarks import composed, events, scored, yamnet
 
-SETS = {"clips": "home", "home": "home", "radio": "broadcast", "film": "film", "shots": "film"}
+SETS = {"clips": "home", "home": "home", "covered": "home", "radio": "broadcast", "film": "film", "shots": "film"}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -21,7 +21,7 @@ if __name__ == "__main__":
         if args.peer:
             import peer
 
-            figures = peer.figures(folder, peer.Yamnet())
+            figures = peer.figures(folder, yamnet())
         else:
             mode = "--scene-per-file" if name == "shots" else "--windows"
             figures = scored(folder, events(folder, mode, "--profile", profile, *more))

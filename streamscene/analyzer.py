@@ -9,7 +9,7 @@ from streamscene.audio.conform import Conformer
 from streamscene.categories.catalogue import Catalogue
 from streamscene.categories.labeller import Labeller
 from streamscene.config import load_config, load_profile
-from streamscene.effects.model import load_model
+from streamscene.effects.thresholds import model_for
 from streamscene.events import Event, StreamEvent
 from streamscene.pipeline import Pipeline
 
@@ -35,9 +35,9 @@ class Analyzer:
         enable: Sequence[str] = (),
     ) -> None:
         settings = load_config(
-            profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
+            model=model, profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
         )
-        self._pipeline = Pipeline(load_model(model), settings, stream, live=True, windows=windows)
+        self._pipeline = Pipeline(model_for(settings), settings, stream, live=True, windows=windows)
         self._conformer = Conformer(sample_rate_hz)
         self._catalogue = Catalogue(profile, load_profile(profile))
         self._labeller = Labeller({})

@@ -16,6 +16,7 @@ from streamscene.text import decoded
 
 PROFILES = Path(__file__).with_name("profiles")
 MAX_TEXT_BYTES = 2**24
+SHIPPED_MODELS = ("default", "open")
 MAX_STREAMS = 1000
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
@@ -126,7 +127,7 @@ class Config(Analysis, frozen=True, kw_only=True):
     streams: Annotated[tuple[Stream, ...], Meta(max_length=MAX_STREAMS)] = ()
     model: str | None = None
     data_dir: str | None = None
-    retention_days: Positive = 90.0
+    retention_days: Positive | None = None  # without it, each stream keeps the retention that it last had
     timezone: str | None = None
     mqtt: Mqtt | None = None
     webhook: Webhook | None = None
@@ -208,6 +209,8 @@ def _is_path(key: str, value: object) -> bool:
         return False
     if key == "profile":
         return _is_profile_file(value)
+    if key == "model" and value in SHIPPED_MODELS:
+        return False
     return key in _PATH_KEYS
 
 
@@ -235,6 +238,7 @@ def load_config(path: str | Path | None = None, **overrides: Any) -> Config:
         where = str(path)
         checked(Config, in_file, where)  # layering relies on the values' types
     given = {key: value for key, value in overrides.items() if value is not None}
+    given |= {key: str(value) for key, value in given.items() if isinstance(value, Path)}
     values = _layered(in_file, given)
     defaults = {key: values[key] for key in Analysis.__struct_fields__ if key in values}
     values["streams"] = [_layered(defaults, stream) for stream in values.get("streams", [])]

@@ -11,11 +11,11 @@ import numpy as np
 from streamscene.audio.conform import NO_SAMPLES
 from streamscene.audio.cutter import Cut, Dropout, Hops, Outage, Tail
 from streamscene.config import Analysis, Profile, load_profile
-from streamscene.effects.levels import LevelTracker
+from streamscene.effects.levels import ActivityTracker, DeadAirTracker, LevelTracker
 from streamscene.effects.model import GENERAL_EFFECTS, Model
 from streamscene.effects.scoring import Memory, Windows, score
 from streamscene.effects.thresholds import thresholds_for
-from streamscene.effects.tracker import EffectTracker
+from streamscene.effects.tracker import EffectTracker, Kinship
 from streamscene.effects.window_events import WindowReporter
 from streamscene.events import Gap, Scene, StreamEvent
 from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, WINDOW_S, Floats, spectral_features
@@ -44,6 +44,7 @@ class _Plan:
     model: Model
     profile: Profile
     thresholds: Floats  # (effects,), infinite for those that are not to be reported
+    kinship: Kinship
     scene_length: float
     live: bool
     window_events: bool
@@ -80,6 +81,7 @@ class Pipeline:
             model=model,
             profile=profile,
             thresholds=thresholds_for(model, settings),
+            kinship=Kinship(model.effects, model.habits, model.thresholds),
             scene_length=settings.scene_length,
             live=live,
             window_events=windows,
@@ -88,7 +90,9 @@ class Pipeline:
         )
         self._run: _Run | None = None
         self._run_start_s = round(start_s, 3)  # of the present run, or else of the next
-        self._levels = LevelTracker(stream, settings.dead_air_db, settings.dead_air_s, live, self._run_start_s)
+        self._dead_air = None
+        if settings.dead_air_s:
+            self._dead_air = DeadAirTracker(stream, settings.dead_air_db, settings.dead_air_s)
 
     @property
     def time_s(self) -> float:
@@ -149,8 +153,7 @@ class Pipeline:
     def _open_run(self) -> "_Run":
         """The present run, which starts now if there is none."""
         if self._run is None:
-            self._levels = self._levels.resumed(self._run_start_s)  # dead air outlasts a gap
-            self._run = _Run(self._plan, self._run_start_s, self._levels)
+            self._run = _Run(self._plan, self._run_start_s, self._dead_air)
         return self._run
 
 
@@ -167,14 +170,14 @@ def advance(pipelines: Sequence[Pipeline], hops: Sequence[Floats]) -> list[Strea
 class _Run:
     """One stretch of unbroken audio. No window, effect or scene reaches beyond it."""
 
-    def __init__(self, plan: _Plan, start_s: float, levels: LevelTracker) -> None:
+    def __init__(self, plan: _Plan, start_s: float, dead_air: DeadAirTracker | None) -> None:
         self.hops = 0
         self.memory = Memory()
         self._plan = plan
         self._reported = np.isfinite(plan.thresholds)
         self._spectral: Floats | None = None  # features of the hops that no window has begun with yet
-        self._levels = levels
-        self._effects = EffectTracker(plan.stream, plan.model.effects, plan.thresholds, start_s)
+        self._levels = LevelTracker(ActivityTracker(plan.stream) if plan.live else None, dead_air, start_s)
+        self._effects = EffectTracker(plan.stream, plan.kinship, plan.thresholds, start_s)
         self._reporter = WindowReporter(plan.stream, plan.model.effects, start_s)
         self._edges: Edges | None = None
         segmenter = None
@@ -200,13 +203,14 @@ class _Run:
         vectors = projected(plan.model, plan.profile, features)
         discounts = self._edges.discounts(vectors, windows) if self._edges else None
         believed = self._believed(windows)
+        specific = self._most_specific(believed)
 
         decided: list[tuple[int, StreamEvent]] = []
         if plan.window_events:
-            decided += self._reporter.push(windows, believed, audio_end_s)
-        decided += self._effects.push(believed)
+            decided += self._reporter.push(windows, specific, audio_end_s)
+        decided += self._effects.push(believed, windows.confidence)
         decided += self._levels.push(windows.level_db)
-        decided += self._scenes.push(self._shares(believed), vectors, discounts)
+        decided += self._scenes.push(self._shares(specific), vectors, discounts)
         decided.sort(key=itemgetter(0))  # so that the size of a push cannot change the order
         return [event for _, event in decided]
 
@@ -248,10 +252,17 @@ class _Run:
     def _believed(self, windows: Windows) -> Floats:
         """Confidences (n, effects), with zero for an effect that is not reported or that another one vetoes."""
         believed = np.where(self._reported, windows.confidence, np.float64(0))
-        for effect, vetoing_effect in self._plan.model.vetoes:
-            vetoed = windows.logits[:, :, vetoing_effect].max(axis=1) >= 0
-            believed[vetoed, effect] = 0
+        for veto in self._plan.model.vetoes:
+            vetoed = windows.logits[:, :, veto.by].max(axis=1) >= 0
+            believed[vetoed, veto.effect] = 0
         return believed
+
+    def _most_specific(self, believed: Floats) -> Floats:
+        """Confidences in which a parent keeps only what its children do not account for: for labels and names."""
+        specific = believed.copy()
+        for child, parent in self._plan.kinship.parents.items():
+            specific[:, parent] = np.maximum(specific[:, parent] - believed[:, child], 0)
+        return specific
 
     def _shares(self, believed: Floats) -> Floats:
         """What each window adds to its scene's effects. By Eq. 12 only the winner among the paper's would count."""

@@ -1,4 +1,4 @@
-"""Fit the network of streamscene.edges to composed streams."""
+"""Fit the network of streamscene.scenes.edges to composed streams."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,183 +1,287 @@
-"""Endless 5 s mixtures of the recordings, at other speeds, in other rooms, through other microphones."""
+"""Endless 5 s mixtures of takes, through poor microphones. The teachers heard each take alone."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+import torch
+from scipy.ndimage import uniform_filter1d
 
 from streamscene.audio import synth
 from streamscene.effects.encoder import FRAMES_PER_HOP
-from streamscene.features import HOP_SAMPLES, level_db
-from training.network import log_mel, mel
-from training.recordings import TICK, TICKS_PER_HOP, Recording
-from training.vocabulary import EFFECTS, INDEX, STEADY, SUDDEN
+from streamscene.features import FREQUENCIES_HZ, HOP_SAMPLES, level_db, spectra
+from training import synthetic, takes, targets
+from training.network import FILTERS, log_mel
+from training.recordings import TUNING_FOLD, Recording
+from training.takes import UNIT, Take
+from training.teacher import Teacher
+from training.vocabulary import EFFECTS, INDEX, STEADY
 
 HOPS = 10
 SAMPLES = HOPS * HOP_SAMPLES
-TICKS = SAMPLES // TICK
-FFT = 96_000
-SOURCE_FFTS = [
-    76_800,
-    81_000,
-    84_375,
-    86_400,
-    90_000,
-    92_160,
-    96_000,
-    96_000,
-    100_000,
-    102_400,
-    108_000,
-    110_592,
-    120_000,
-]
-PITCH_MATTERS = ("smoke_alarm", "beep", "alarm")
-OCTAVES = np.log2(np.maximum(np.linspace(0, 8000, FFT // 2 + 1), 50) / 50).astype(np.float32)
-HERTZ = np.linspace(1, 8000, FFT // 2 + 1, dtype=np.float32)
+FRAMES = HOPS * FRAMES_PER_HOP
+UNLABELLED = ""
+LOWEST_LOGIT = -14.0
 # The effects that users act on, and the first paper's, are drawn more often.
-ODDS = dict.fromkeys([*EFFECTS[3:22], "scream", "doorbell"], 3.0) | {"gunshot": 6.0, "dog": 4.0, "glass_break": 4.0}
+ODDS = dict.fromkeys([*EFFECTS[3:22], "scream", "doorbell", "water"], 3.0) | {"gunshot": 5.0, "glass_break": 4.0}
+STRAY_ODDS = 3.0  # of a take in which the co-teacher hears what is not there
+GROUP_DAMPING = -0.55  # a large group counts for more than a small one, but not in proportion
+# How far below the whole a sound may lie and still have to be heard.
+AUDIBLE_DB = np.array([{"speech": -14, "music": -22, "noise": -2}.get(effect, -11) for effect in EFFECTS])
+CLASSES_AUDIBLE_DB = -9.0
+ALONE_DB = -0.7
+
+
+class Part(NamedTuple):
+    """One source of a mixture."""
+
+    label: str
+    gain_db: float
+    fills: bool = False  # it sounds from start to end
+
+
+class Placed(NamedTuple):
+    """A take on the mixture's grid."""
+
+    hops: np.ndarray  # (HOPS,): its rows in the arrays, or a silent one
+    windows: np.ndarray  # (HOPS - 1,): the same for the teacher's windows
+    gain: float
+
+
+class Mixture(NamedTuple):
+    samples: np.ndarray  # at about unit power
+    targets: np.ndarray  # (FRAMES, effects)
+    class_logits: np.ndarray  # (HOPS - 1, 521): the highest that the teacher gave any audible source
+    embeddings: np.ndarray  # (HOPS - 1, 1024): the teacher's, of the loudest source
+    alone: np.ndarray  # (HOPS - 1,): whether that source is all there is
+
+
+class Example(NamedTuple):
+    log_mel: np.ndarray
+    levels_db: np.ndarray
+    targets: np.ndarray
+    class_logits: np.ndarray
+    embeddings: np.ndarray
+    alone: np.ndarray
+
+
+def _is_wanted(recording: Recording, folds: Sequence[int], only_open: bool) -> bool:
+    if only_open and not recording.open:
+        return False
+    if recording.origin == "further" and recording.fold == TUNING_FOLD:  # no run trains on these
+        return list(folds) == [TUNING_FOLD]
+    return recording.fold in folds
+
+
+class Library:
+    """The takes that one run may hear, with their targets."""
+
+    def __init__(self, folder: Path, teacher: Teacher, folds: Sequence[int], only_open: bool) -> None:
+        every, self.arrays = takes.load(folder)
+        self.takes = [one for one in every if _is_wanted(one.recording, folds, only_open)]
+        self.silent_row = every[0].hops
+        parts = torch.tensor(self.arrays.embeddings).split(2**14)
+        self.class_logits = torch.cat([teacher.class_logits(part.float()).half() for part in parts]).numpy()
+        own = targets.teacher_logits(self.class_logits, teacher)
+        self.co_teacher = not only_open and not np.isnan(self.arrays.second_opinion[0, 0])
+        opinion = targets.opinions(self.takes, self.arrays, own, self.co_teacher)
+        self.targets = targets.frame_targets(self.takes, self.arrays, own, opinion)
+        self.believed = [targets.is_believed(one, own[targets.rows_of(one)]) for one in self.takes]
+
+    def has_stray(self, take: Take) -> bool:
+        if not self.co_teacher:
+            return False
+        rows = targets.rows_of(take)
+        absent = self.targets[rows].max(axis=(0, 1)) < 0.3
+        absent[INDEX["noise"]] = False
+        return bool((self.arrays.second_opinion[rows].max(axis=0)[absent] > 0.5).any())
+
+
+class _Drawer:
+    """The takes of one label, each with its odds."""
+
+    def __init__(self, found: Sequence[tuple[Take, str]], library: Library) -> None:
+        """Each take comes with the name of its group."""
+        self.takes = [take for take, _ in found]
+        sizes = Counter(group for _, group in found)
+        odds = np.array([sizes[group] ** GROUP_DAMPING * min(take.hops, 12) ** 0.5 for take, group in found])
+        odds[[library.has_stray(take) for take in self.takes]] *= STRAY_ODDS
+        self._cumulative = np.cumsum(odds) / odds.sum()
+
+    def draw(self, rng: np.random.Generator) -> Take:
+        return self.takes[min(np.searchsorted(self._cumulative, rng.random()), len(self.takes) - 1)]
+
+
+def _group(take: Take) -> str:
+    """Songs count alike, and so do stretches of unlabelled sound, from however few sources they come."""
+    recording = take.recording
+    if not recording.label and recording.origin == "pool" and take.hops > 16:
+        return recording.file
+    return recording.group
 
 
 class Mixer:
-    def __init__(self, recordings: list[Recording], rooms: list[np.ndarray], seed: int) -> None:
-        self.rng = rng = np.random.default_rng(seed)
-        groups: dict[str, dict[str, list[Recording]]] = defaultdict(lambda: defaultdict(list))
-        for recording in recordings:
-            groups[recording.label][recording.group].append(recording)
-            if not recording.label:
-                for n in np.flatnonzero((recording.targets == 1).any(0)):
-                    if EFFECTS[n] not in ("speech", "music"):
-                        groups[EFFECTS[n]][f"mined {recording.group}"].append(recording)
-        # A large group counts for more than a small one, but not in proportion.
-        self.drawers = {}
-        for label, found in groups.items():
-            odds = np.array([len(group) ** -0.55 for group in found.values() for _ in group])
-            self.drawers[label] = ([one for group in found.values() for one in group], np.cumsum(odds) / odds.sum())
-        self.events = [label for label in groups if label not in ("", "speech", "music", "noise")]
-        odds = np.array([ODDS.get(label, 1.0 if label in INDEX else 0.7) for label in self.events])
-        self.event_odds = odds / odds.sum()
-        self.rooms = [fft.rfft(room / np.linalg.norm(room), FFT) for room in rooms]
-        self.colours = [self._colour() for _ in range(300)]
-        self.hisses = [synth.coloured_noise(8, rng.uniform(0, 2), rng).astype(np.float32) for _ in range(20)]
+    def __init__(self, library: Library, seed: int, without: Sequence[str] = ()) -> None:
+        self.rng, self._library = np.random.default_rng(seed), library
+        by_label: dict[str, list[tuple[Take, str]]] = defaultdict(list)
+        for take, believed in zip(library.takes, library.believed, strict=True):
+            label = take.recording.label if believed else UNLABELLED
+            if label in without:
+                continue
+            by_label[label].append((take, _group(take)))
+            if label == "noise":
+                for effect in set(take.recording.effects) - {"noise"}:
+                    by_label[effect].append((take, take.recording.group))
+            elif label == UNLABELLED:
+                heard = np.nan_to_num(library.targets[targets.rows_of(take)]).max(axis=(0, 1)) > 0.7
+                for effect in set(np.compress(heard, EFFECTS).tolist()) - {"speech", "music"}:
+                    by_label[effect].append((take, f"mined from {take.recording.group}"))
+        self._drawers = {label: _Drawer(found, library) for label, found in by_label.items()}
+        self._events = sorted(set(by_label) - {UNLABELLED, "speech", "music", "noise"})
+        odds = np.array([ODDS.get(label, 1.0) * min(1, len(by_label[label]) / 60) for label in self._events])
+        self._event_odds = odds / odds.sum()
+        self._hisses = [synth.coloured_noise(8, self.rng.uniform(0, 2), self.rng).astype(np.float32) for _ in range(30)]
+        self._hums = [synthetic.mains_hum(self.rng, 8).astype(np.float32) for _ in range(60)]
+        self._white = self.rng.standard_normal(4 * SAMPLES, np.float32)
+        self._responses = [self._response() for _ in range(400)]
 
-    def _colour(self) -> np.ndarray:
-        gains_db = self.rng.normal(0, 3.5, 9) + self.rng.normal(0, 1.2) * np.arange(9)
-        return (10 ** (np.interp(OCTAVES, np.linspace(0, 7.4, 9), gains_db) / 20)).astype(np.float32)
+    def _response(self) -> np.ndarray:
+        """A microphone's gain at each frequency, in many cases behind a telephone's or a camera's narrow band."""
+        rng, hertz = self.rng, np.maximum(FREQUENCIES_HZ, 1)
+        response = takes.colour(hertz, rng) ** rng.choice([0, 0.5, 1])
+        if rng.random() < 0.33:
+            response /= 1 + np.minimum(hertz / rng.choice([3500, 3850, 3850, 3850, 5500]), 1.5) ** 40
+        if rng.random() < 0.15:
+            response /= 1 + (rng.uniform(100, 400) / hertz) ** 4
+        return response.astype(np.float32)
 
-    def _one_of(self, things: list[np.ndarray]) -> np.ndarray:
-        return things[self.rng.integers(len(things))]
+    def _event(self, gain_db: float) -> Part:
+        if self.rng.random() < 0.2:
+            return Part(UNLABELLED, gain_db)
+        return Part(self._events[self.rng.choice(len(self._events), p=self._event_odds)], gain_db)
 
-    def source(self, label: str, whole: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Up to 5 s of a recording at unit power, and its targets. A `whole` one is repeated to fill them."""
-        label = label if label in self.drawers else "noise"  # a single fold may lack a kind
-        rng, (recordings, odds) = self.rng, self.drawers[label]
-        recording = recordings[np.searchsorted(odds, rng.random())]
-        length = FFT if label in PITCH_MATTERS else rng.choice(SOURCE_FFTS)
-        speed, count = length / FFT, len(recording.targets)
-        wanted = int(TICKS * speed) + 1
-        first = rng.integers(max(1, count - (wanted if whole else 40))) if whole or rng.random() < 0.5 else 0
-        if not recording.label and label:  # a mined sound: start just before some part of it
-            first = max(0, rng.choice(np.flatnonzero(recording.targets[:, INDEX[label]] == 1)) - rng.integers(5, 30))
-        elif label in SUDDEN and rng.random() < 0.3:  # a single bark or shot, cut short
-            power = np.square(recording.samples.reshape(-1, TICK)).mean(1)
-            rises = np.maximum(np.diff(power, prepend=0), 0) ** 2
-            first, wanted = max(0, rng.choice(count, p=rises / rises.sum()) - 1), rng.choice([4, 5, 5, 6, 8, 11, 15])
-        ticks = np.arange(first, first + wanted) % count if whole else np.arange(first, min(count, first + wanted))
-        spectrum = fft.rfft(recording.samples.reshape(-1, TICK)[ticks].ravel(), length)
-        spectrum = np.pad(spectrum[: len(HERTZ)], (0, max(0, len(HERTZ) - len(spectrum))))
-        before = np.linalg.norm(spectrum)
-        if rng.random() < 0.7:
-            spectrum *= self._one_of(self.colours)
-        if rng.random() < (0.15 if whole else 0.4):
-            spectrum *= self._one_of(self.rooms) + rng.choice([0, 0, 1]).item()
-        spectrum *= np.float32(before / (np.linalg.norm(spectrum) + 1e-9) / np.sqrt(speed))
-        kept = np.minimum((np.arange(min(TICKS, int(len(ticks) / speed) + 1)) * speed).astype(int), len(ticks) - 1)
-        targets = np.pad(recording.targets[ticks[kept]].astype(np.float32), ((0, min(3, TICKS - len(kept))), (0, 0)))
-        return fft.irfft(spectrum, FFT)[: len(targets) * TICK], targets
+    def _bed(self, gain_db: float) -> Part:
+        return Part("noise" if self.rng.random() < 0.75 else str(self.rng.choice([*STEADY, "water"])), gain_db, True)
 
-    def _event(self) -> str:
-        return "" if self.rng.random() < 0.17 else self.events[self.rng.choice(len(self.events), p=self.event_odds)]
+    def _plan(self) -> list[Part]:
+        rng = self.rng
+        voice, music = Part("speech", 0, True), Part("music", 0, True)
+        scene = rng.choice(
+            ["alone", "in a place", "covered", "film", "unlabelled", "place", "on air"],
+            p=[0.11, 0.20, 0.20, 0.10, 0.17, 0.06, 0.16],
+        )
+        if scene == "alone":
+            return [self._event(0)]
+        if scene == "in a place":
+            return [self._bed(0), *(self._event(rng.uniform(-2, 22)) for _ in range(rng.choice([1, 1, 1, 2])))]
+        if scene == "covered":
+            covers = [[voice], [voice], [music], [voice, music._replace(gain_db=rng.uniform(-14, -2))]]
+            return [self._bed(rng.uniform(-35, -15)), *covers[rng.integers(4)], self._event(rng.uniform(-6, 9))]
+        if scene == "film":
+            parts = [self._bed(rng.uniform(-35, -10)), self._event(rng.uniform(-5, 5))]
+            parts.append(Part("speech", 0) if rng.random() < 0.3 else self._event(rng.uniform(-5, 5)))
+            if rng.random() < 0.4:
+                parts.append(music._replace(gain_db=rng.uniform(-20, -4)))
+            return parts
+        if scene == "unlabelled":
+            return [Part(UNLABELLED, 0, True)]
+        if scene == "place":
+            return [self._bed(-rng.uniform(0, 10)) for _ in range(rng.choice([1, 1, 2]))]
+        voice, music = voice._replace(fills=rng.random() < 0.7), music._replace(fills=rng.random() < 0.85)
+        place, under = self._bed(rng.uniform(-30, -3)), Part("music", rng.uniform(-20, 0), True)
+        plans = [[voice], [music], [voice, under], [voice, place], [music, place]]
+        return plans[rng.choice(len(plans), p=[0.12, 0.42, 0.24, 0.14, 0.08])]
 
-    def _plan(self) -> list[tuple[str, bool, float]]:
-        """The sources of one mixture: label, whether it fills the time, and level in dB."""
-        rng, kind = self.rng, self.rng.random()
-        bed = "noise" if rng.random() < 0.8 else str(rng.choice(STEADY))
-        if kind < 0.17:  # one recording as it is
-            return [(self._event(), False, 0)]
-        if kind < 0.50:  # sounds in a place
-            events = [(self._event(), False, rng.uniform(-2, 22)) for _ in range(rng.choice([0, 1, 1, 1, 1, 2]))]
-            return [(bed, True, 0), *events]
-        if kind < 0.76:  # one sound after another, as in a film
-            events = [("speech" if rng.random() < 0.15 else self._event(), False, rng.uniform(-5, 5)) for _ in range(2)]
-            music = [("music", True, rng.uniform(-20, -4))] * (rng.random() < 0.4)
-            return [(bed, True, rng.uniform(-35, -10)), *music, *events]
-        if kind < 0.83:
-            return [("", True, 0)]
-        voice = ("speech", rng.random() < 0.7, 0.0)
-        music, place = ("music", rng.random() < 0.8, 0.0), (bed, True, rng.uniform(-30, -3))
-        plans = [
-            [voice],
-            [music],
-            [music],
-            [voice, ("music", True, rng.uniform(-20, 0))],
-            [voice, place],
-            [music, place],
-        ]
-        return plans[rng.choice(6, p=[0.13, 0.2, 0.14, 0.28, 0.17, 0.08])]
+    def _placed(self, part: Part) -> Placed:
+        rng, library = self.rng, self._library
+        drawer = self._drawers.get(part.label, self._drawers["noise"])  # a single fold may lack a label
+        hops, windows = np.full(HOPS, library.silent_row), np.full(HOPS + 1, -1)
+        at = 0 if part.fills else int(rng.integers(-2, HOPS - 2))
+        while at < HOPS:
+            take = drawer.draw(rng)
+            skipped = max(0, -at)
+            if take.hops > HOPS and (part.fills or rng.random() < 0.5):
+                skipped = int(rng.integers(take.hops - HOPS + 1))
+            elif part.fills and take.hops > 2:
+                skipped = 1  # its first hop may be all but silent
+            skipped, at = min(skipped, take.hops - 1), max(at, 0)
+            count = min(take.hops - skipped, HOPS - at)
+            if not part.fills and part.label in ("speech", "music"):
+                count = int(rng.integers(1, count + 1))  # cut off, as on air
+            first = take.first_hop + skipped
+            hops[at : at + count] = np.arange(first, first + count)
+            windows[at : at + count + 1] = np.arange(first, first + count + 1)
+            if part.fills and at:
+                windows[at] = -1  # the teacher never heard this join
+            at = at + count if part.fills else HOPS
+        return Placed(hops, windows[1:-1], 10 ** (part.gain_db / 20) / UNIT)
 
-    def mixture(self) -> tuple[np.ndarray, np.ndarray]:
-        """Samples at about unit power, and targets (frames, effects)."""
-        rng, plan = self.rng, self._plan()
-        tracks, targets = np.zeros((len(plan), TICKS, TICK), np.float32), np.zeros((len(plan), TICKS, len(EFFECTS)))
-        aligned = rng.random() < 0.2
-        parts = [n for n, (_, whole, _) in enumerate(plan) if not whole]
-        turn = rng.integers(25, 75) if len(parts) == 2 and rng.random() < 0.8 else 0
-        for n, (label, whole, gain_db) in enumerate(plan):
-            samples, truth = self.source(label, whole)
-            start, end = 0, TICKS
-            if not whole and turn:
-                start, end = (max(0, turn - len(truth)), turn) if n == parts[0] else (turn + rng.integers(10), TICKS)
-            elif not whole and rng.random() < 0.7:
-                start = rng.integers(max(35, TICKS - len(truth)))
-            if aligned and not whole and not turn:  # an onset on a hop's very edge is the hardest to hear
-                lead = np.argmax(np.abs(samples[: 4 * TICK]) > 0.1 * np.abs(samples).max())
-                start, samples = start - start % TICKS_PER_HOP, np.pad(samples[lead:], (0, lead))
-            truth = truth[: end - start]
-            tracks[n, start : start + len(truth)] = samples.reshape(-1, TICK)[: len(truth)] * 10 ** (gain_db / 20)
-            targets[n, start : start + len(truth)] = truth
-        power = np.einsum("ntk,ntk->nt", tracks, tracks) + 1e-6
-        power = np.stack([np.convolve(track, np.ones(15), "same") for track in power])
-        share_db = 10 * np.log10(power / power.sum(0))[:, :, None]
-        audible_db = np.full(len(EFFECTS), -9.0)
-        audible_db[[INDEX["speech"], INDEX["music"], INDEX["noise"]]] = -15, -24, -2
-        targets[(targets == 1) & (share_db < audible_db)] = np.nan
-        targets[:, :, INDEX["noise"]][share_db[:, :, 0] < -6] = 0
-        by_frame = targets.reshape(len(plan), HOPS * FRAMES_PER_HOP, -1, len(EFFECTS))
-        truth = np.where((by_frame == 1).any((0, 2)), 1, by_frame.sum((0, 2)))
-        truth[~(truth == 1).any(1), INDEX["noise"]] = np.nan  # the microphone's own hiss may be all that is there
-        samples = np.roll(tracks.sum(0).ravel(), 0 if aligned else rng.integers(-400, 400))
-        return samples / (samples.std() + 1e-9), truth.astype(np.float32)
+    def mixture(self) -> Mixture:
+        library, placed = self._library, [self._placed(part) for part in self._plan()]
+        hops, windows = np.array([one.hops for one in placed]), np.array([one.windows for one in placed])
+        tracks = library.arrays.samples[hops] * np.array([one.gain for one in placed], np.float32)[:, None, None]
+        by_frame = tracks.reshape(len(placed), FRAMES, -1)
+        power = np.vecdot(by_frame, by_frame) + 1e-6
+        smooth = uniform_filter1d(power, 3, axis=1) + 1e-6
+        share_db = 10 * np.log10(np.maximum(power / power.sum(axis=0), smooth / smooth.sum(axis=0)))
+
+        wanted = library.targets[hops].reshape(len(placed), FRAMES, -1).astype(np.float32)
+        wanted[(wanted > 0.2) & (share_db[:, :, None] < AUDIBLE_DB)] = np.nan
+        wanted[:, :, INDEX["noise"]][share_db < -6] = 0
+        highest = np.fmax.reduce(wanted, axis=0)
+        truth = np.where(highest > 0.5, highest, wanted.max(axis=0))
+        nothing = ~(truth > 0.5).any(axis=1)
+        truth[nothing, INDEX["noise"]] = np.nan  # the microphone's own hiss may be all that is there
+
+        by_hop = power.reshape(len(placed), HOPS, -1).sum(axis=2)
+        by_window = by_hop[:, :-1] + by_hop[:, 1:]
+        window_db = 10 * np.log10(by_window / by_window.sum(axis=0))
+        audible = window_db > CLASSES_AUDIBLE_DB
+        logits = np.where(audible[:, :, None], library.class_logits[windows].astype(np.float32), LOWEST_LOGIT)
+        logits = logits.max(axis=0)
+        unknown = (audible & (windows < 0)).any(axis=0)
+        logits[unknown] = np.nan
+        loudest = windows[window_db.argmax(axis=0), np.arange(HOPS - 1)]
+        alone = (window_db.max(axis=0) > ALONE_DB) & ~unknown
+
+        samples = np.roll(tracks.sum(axis=0).ravel(), self.rng.integers(-400, 400))
+        return Mixture(samples / (samples.std() + 1e-9), truth, logits, library.arrays.embeddings[loudest], alone)
+
+    def _some_of(self, sound: np.ndarray, low_db: float, high_db: float) -> np.ndarray:
+        start = self.rng.integers(len(sound) - SAMPLES)
+        return sound[start : start + SAMPLES] * 10 ** (self.rng.uniform(low_db, high_db) / 20)
+
+    def _gated(self, samples: np.ndarray) -> np.ndarray:
+        ticks = samples.reshape(-1, 400)
+        power = np.vecdot(ticks, ticks)
+        is_open = uniform_filter1d((power > power.max() * 10 ** self.rng.uniform(-3, -1.5)).astype(np.float32), 5)
+        return (ticks * np.clip(2 * is_open, 10 ** self.rng.uniform(-4, -1), 1)[:, None]).ravel()
 
     def degraded(self, samples: np.ndarray) -> np.ndarray:
-        """The mixture as a poor microphone, a camera or a quiet input would deliver it."""
+        """Hops of the mixture as a poor or quiet input would deliver it."""
         rng = self.rng
         if rng.random() < 0.08:
-            samples = np.clip(samples, *np.array([-1, 1], np.float32) * float(rng.uniform(1.5, 5)))
+            limit = rng.uniform(1.2, 5)
+            samples = np.clip(samples, -limit, limit)
         if rng.random() < 0.35:
-            samples = samples + self._one_of(self.hisses)[rng.integers(40_000) :][:SAMPLES] * 10 ** rng.uniform(
-                -3, -1.1
-            )
-        if rng.random() < 0.36:
-            if rng.random() < 0.6:  # quantisation noise, which is white
-                samples = samples + rng.standard_normal(SAMPLES, np.float32) * 10 ** rng.uniform(-2.2, -1.1)
-            band = 1 / (1 + (np.minimum(HERTZ / rng.choice([3500, 3850, 3850, 3850, 5500]).item(), 1.5)) ** 40)
-            if rng.random() < 0.3:
-                band = band / (1 + (rng.uniform(100, 350) / HERTZ) ** 4)
-            samples = fft.irfft(fft.rfft(samples, FFT) * band, FFT)[:SAMPLES]
-        return (0.05 * samples).astype(np.float32)
+            samples = samples + self._some_of(self._hisses[rng.integers(len(self._hisses))], -60, -20)
+        if rng.random() < 0.1:
+            samples = samples + self._some_of(self._hums[rng.integers(len(self._hums))], -40, -8)
+        if rng.random() < 0.22:  # quantisation noise
+            samples = samples + self._some_of(self._white, -46, -22)
+        if rng.random() < 0.04:
+            samples = self._gated(samples)
+        if rng.random() < 0.04:
+            samples = samples + 10 ** rng.uniform(-1, 1.5)  # a constant offset
+        return (0.05 * samples).astype(np.float32).reshape(HOPS, -1)
 
-    def example(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """The student's log-mel and levels, the targets, and the undegraded mel for the teacher."""
-        samples, targets = self.mixture()
-        heard = self.degraded(samples)
-        return log_mel(mel(heard)), level_db(heard.reshape(HOPS, -1)), targets, mel(samples).reshape(-1, 96, 64)
+    def example(self) -> Example:
+        mixture = self.mixture()
+        hops = self.degraded(mixture.samples)
+        filters = FILTERS * self._responses[self.rng.integers(len(self._responses))][:, None]
+        bands = (torch.from_numpy(spectra(hops)) @ torch.from_numpy(filters)).numpy()
+        return Example(
+            log_mel(bands), level_db(hops), mixture.targets, mixture.class_logits, mixture.embeddings, mixture.alone
+        )

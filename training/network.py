@@ -12,6 +12,8 @@ from training.vocabulary import EFFECTS
 MEL_MEAN = 0.3  # each hop is scaled to this mean magnitude, so gain cannot matter
 MEL_FLOOR = 0.001
 SUMMARY = 256
+EMBEDDING = 512
+TEACHER_EMBEDDING = 1024
 LEVEL_RANGE_DB = 30.0
 NEAR = slice(PAST_HOPS - 1, None)  # of a hop's context: the one before, itself, and the one after
 FILTERS = mel_filters()
@@ -98,11 +100,11 @@ class Head(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self, trunk: Trunk, classifier: nn.Linear, taught_dimensions: Tensor) -> None:
+    def __init__(self, trunk: Trunk) -> None:
         super().__init__()
-        self.taught_dimensions = taught_dimensions  # which of the teacher's each of ours follows
-        self.trunk, self.classifier, self.head = trunk, classifier, Head()
-        self.summary = nn.Linear(classifier.in_features, SUMMARY)
+        self.trunk, self.head = trunk, Head()
+        self.to_teacher = nn.Linear(EMBEDDING, TEACHER_EMBEDDING)  # the teacher's last layer then gives its classes
+        self.summary = nn.Linear(EMBEDDING, SUMMARY)
         self.pitch = nn.Linear(MEL_BANDS, SUMMARY, bias=False)  # convolutions hardly know where in the band a tone is
         nn.init.zeros_(self.pitch.weight)
         self.drop = nn.Dropout(0.1)

@@ -1,132 +1,193 @@
-"""Each effect's recall and false alarms: held-out recordings, one every 12 s, in ambience.
+"""Each effect's threshold, recall and false alarms: held-out recordings, one every 12 s, in ambience.
 
-python -m training.survey choose TUNING_MODEL --extra FOLDER...    thresholds and defaults, from fold 3
-python -m training.survey report FINAL_MODEL --extra FOLDER...     figures at those thresholds, from fold 4
+python -m training.survey choose NAME MODEL --tuning TUNING_MODEL --further FOLDER...     thresholds and defaults
+python -m training.survey report NAME MODEL --further FOLDER...                           figures, from fold 4
 
-Both write training/effects.json and put its values into the model file.
+NAME is default or open. Both write training/settings/NAME.json and put its values into MODEL.
 """
 
 import argparse
 import json
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import soundfile
 from scipy import signal
 
-from streamscene.effects import scoring
 from streamscene.effects.model import GENERAL_EFFECTS, Model, load_model
+from streamscene.effects.scoring import score_whole
+from streamscene.effects.tracker import EffectTracker, Kinship
+from streamscene.events import EffectStart
 from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ
-from training import vocabulary as words
-from training.recordings import extra_fold, rows, teacher_scores, trimmed
+from training import recordings
+from training.habits import STEADY_FROM_EVIDENCE, habits
+from training.network import mel
+from training.recordings import REPORTING_FOLD, TUNING_FOLD, Recording
 from training.teacher import Teacher
+from training.vocabulary import EFFECTS
 
-SETTINGS = Path(__file__).with_name("effects.json")
+SETTINGS = Path(__file__).with_name("settings")
 TRIAL_S = 12
 ROUNDS = 4
-THRESHOLDS = (0.35, 0.7)  # the lowest and the highest default
-FALSE_PER_HOUR = 2.0  # what a threshold is raised to meet
-# Those that raise alerts start higher: on fold 3 that keeps all ten together under 20 false alarms an hour.
-ALERTS = ["dog", "cat", "baby_cry", "glass_break", "door_knock", "alarm", "siren", "gunshot", "cough", "car_horn"]
-ALERT_THRESHOLD = 0.6
-MIN_RECALL = 0.25
+THRESHOLDS = np.arange(35, 86, 5) / 100  # from which each effect takes the lowest that meets both budgets
+FALSE_PER_HOUR = 2.0  # in the trials
+FIELD_STRAYS = 1  # in the field recordings of places; for an effect that would wake someone, none
+WAKING = [
+    "dog", "cat", "baby_cry", "glass_break", "door_knock", "alarm", "siren", "gunshot", "car_horn", "smoke_alarm",
+    "doorbell", "scream", "explosion", "car_crash", "fire",
+]  # fmt: skip
+OFF_BY_DEFAULT = ["footsteps", "sneeze", "fireworks", "washing_machine"]  # they found under a quarter of their sounds
 MIN_RECORDINGS = 3
-ALWAYS_ON = words.EFFECTS[: words.EFFECTS.index("smoke_alarm") + 1]
+_IN_AMBIENCE = 0.25  # the teacher's score from which an effect may really be in a recording of ambience
 
 
-def held_out(shared: Path, extras: list[Path], fold: int) -> list[dict[str, str]]:
-    found = [row for row in rows(shared / "corpus") if int(row["fold"]) == fold]
-    return found + [row for folder in extras for row in rows(folder) if extra_fold(row) == fold and row["label"]]
+class Trial(NamedTuple):
+    confidence: np.ndarray  # (windows, effects)
+    present: list[str]
+    possible: list[str]  # these are neither right nor wrong
+    place: str
 
 
-def _read(row: dict[str, str]) -> np.ndarray:
-    return soundfile.read(row["file"], dtype="float32")[0]
+def _hops(samples: np.ndarray) -> np.ndarray:
+    return np.pad(samples, (0, -len(samples) % HOP_SAMPLES)).astype(np.float32).reshape(-1, HOP_SAMPLES)
 
 
-def _present(row: dict[str, str]) -> list[str]:
-    label = words.RENAMED.get(row["label"], row["label"])
-    ambience = [words.AMBIENCE[row["detail"]]] if label == "noise" and row.get("detail") in words.AMBIENCE else []
-    return [label, *ambience, *["alarm"] * (label == "smoke_alarm")]
+def _heard_by_teacher(teacher: Teacher, samples: np.ndarray) -> list[str]:
+    bands = mel(_hops(samples))
+    scores = teacher.effects(teacher.embeddings(np.concatenate([bands[:-1], bands[1:]], axis=1)))
+    return np.compress(scores.max(axis=0) > _IN_AMBIENCE, EFFECTS).tolist()
 
 
-def trials(model: Model, teacher: Teacher, recordings: list[dict[str, str]]) -> list[np.ndarray]:
-    """For each trial: every effect's peak confidence, whether it was the sound, whether it was absent; and the place.
+def _looped(samples: np.ndarray, seconds: float) -> np.ndarray:
+    return np.resize(np.concatenate([samples, samples[::-1]]), round(seconds * SAMPLE_RATE_HZ))
 
-    The sound is 3 to 20 dB above the ambience; half are in a room, and half come through 8 kHz.
-    Ambience holds unlabelled birds, dogs and voices, so what the teacher hears in it is not counted as absent.
-    """
-    rng, size = np.random.default_rng(0), TRIAL_S * SAMPLE_RATE_HZ
-    beds = [(row, trimmed(_read(row))[0]) for row in recordings if row["label"] == "noise" and "detail" in row]
-    within = {row["file"]: np.compress(teacher_scores(teacher, x).max(0) > 0.25, words.EFFECTS) for row, x in beds}
-    rooms = [x[np.abs(x).argmax() :] for x in (_read(row) for row in recordings if row["label"] == "rir")]
-    peaks, present, absent, places = [], [], [], []
-    for row in (row for row in recordings if row["label"] != "rir"):
-        sound = trimmed(_read(row))[0][: 5 * SAMPLE_RATE_HZ]
+
+def trials(model: Model, teacher: Teacher, held_out: Sequence[Recording]) -> list[Trial]:
+    """The sound is 3 to 20 dB above the ambience; half are in a room, and half come through 8 kHz."""
+    rng = np.random.default_rng(0)
+    places = [one for one in held_out if one.label == "noise" and one.hint]
+    beds = [recordings.trimmed(recordings.read(place.file)) for place in places]
+    in_beds = [_heard_by_teacher(teacher, bed) for bed in beds]
+    rooms = [recordings.room_response(one) for one in held_out if one.label == "rir"]
+    steady = {effect for effect, habit in habits().items() if habit.evidence >= STEADY_FROM_EVIDENCE}
+    found = []
+    for recording in (one for one in held_out if one.label not in ("rir", "")):
+        sound = recordings.trimmed(recordings.read(recording.file))
+        sound = _looped(sound, 8) if recording.label in steady else sound[: 5 * SAMPLE_RATE_HZ]
         for n in range(ROUNDS):
-            place, bed = beds[rng.integers(len(beds))]
-            x = signal.fftconvolve(sound, rooms[rng.integers(len(rooms))])[: len(sound)] if n // 2 else sound
-            mix, at = np.resize(np.concatenate([bed, bed[::-1]]), size), rng.integers(48_000, 96_000)
-            mix[at : at + len(x)] += x * (sound.std() / x.std() * 10 ** (rng.uniform(3, 20) / 20))
-            mix = signal.resample_poly(signal.resample_poly(mix, 1, 2), 2, 1) if n % 2 else mix
-            hops = (0.005 * mix).astype(np.float32).reshape(-1, HOP_SAMPLES)
-            peaks.append(scoring.score(model, [scoring.Memory()], [hops], last=True)[0].confidence.max(0))
-            sounding = [*_present(row), *_present(place), *within[place["file"]]]
-            doubtful = [*sounding, *(other for effect in sounding for other in words.UNDECIDED.get(effect, []))]
-            present.append(np.isin(model.effects, _present(row)))
-            absent.append(~np.isin(model.effects, doubtful))
-            places.append(place["group"])
-    return [np.array(each) for each in (peaks, present, absent, places)]
+            where = rng.integers(len(places))
+            played = sound
+            if n >= ROUNDS // 2:
+                played = signal.fftconvolve(sound, rooms[rng.integers(len(rooms))])[: len(sound)]
+            mix, at = _looped(beds[where], TRIAL_S), rng.integers(2 * SAMPLE_RATE_HZ, 4 * SAMPLE_RATE_HZ)
+            mix[at : at + len(played)] += played * (sound.std() / played.std() * 10 ** (rng.uniform(3, 20) / 20))
+            if n % 2:
+                mix = signal.resample_poly(signal.resample_poly(mix, 1, 2), 2, 1)
+            around = [*recording.effects, *places[where].effects, *in_beds[where]]
+            possible = [*around, *recording.undecided, *places[where].undecided]
+            confidence = score_whole(model, _hops(0.005 * mix)).confidence
+            found.append(Trial(confidence, recording.effects, possible, places[where].group))
+    return found
 
 
-def with_settings(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def field_trials(model: Model, field: Path) -> list[Trial]:
+    return [
+        Trial(
+            score_whole(model, _hops(recordings.read(row["file"]))).confidence,
+            present=row["heard"].split(),
+            possible=f"{row['heard']} {row['possible']}".split(),
+            place=row["kind"],
+        )
+        for row in recordings.rows(field)
+        if row["path"].startswith("places/")
+    ]
+
+
+def started(model: Model, trial: Trial, thresholds: np.ndarray) -> list[str]:
+    tracker = EffectTracker("", Kinship(model.effects, model.habits, model.thresholds), thresholds)
+    events = tracker.push(trial.confidence, trial.confidence)
+    return [event.effect for _, event in events if isinstance(event, EffectStart)]
+
+
+def strays(model: Model, every: Sequence[Trial], thresholds: np.ndarray) -> dict[str, Counter[str]]:
+    """For each effect, its false events in each place."""
+    found = {effect: Counter() for effect in model.effects}
+    for trial in every:
+        for effect in started(model, trial, thresholds):
+            if effect not in trial.possible:
+                found[effect][trial.place] += 1
+    return found
+
+
+def choose(tuning: Model, tuning_trials: Sequence[Trial], model: Model, in_field: Sequence[Trial]) -> dict[str, float]:
+    chosen = dict.fromkeys(GENERAL_EFFECTS, 0.5)
+    budget = FALSE_PER_HOUR * len(tuning_trials) * TRIAL_S / 3600
+    for threshold in THRESHOLDS.tolist():
+        thresholds = np.full(len(model.effects), threshold)
+        in_trials, in_places = strays(tuning, tuning_trials, thresholds), strays(model, in_field, thresholds)
+        for effect in EFFECTS:
+            # One place that really holds the effect would set its threshold: leave out the two worst.
+            false = sum(count for _, count in in_trials[effect].most_common()[2:])
+            if false <= budget and in_places[effect].total() <= (0 if effect in WAKING else FIELD_STRAYS):
+                chosen.setdefault(effect, threshold)
+    return {effect: chosen.get(effect, float(THRESHOLDS[-1])) for effect in EFFECTS}
+
+
+def figures(model: Model, every: Sequence[Trial]) -> dict[str, dict[str, float | None]]:
+    said = [started(model, trial, model.thresholds) for trial in every]
+    found = {}
+    for effect in EFFECTS:
+        hits = [effect in own for trial, own in zip(every, said, strict=True) if effect in trial.present]
+        false = [own.count(effect) for trial, own in zip(every, said, strict=True) if effect not in trial.possible]
+        count = len(hits) // ROUNDS
+        found[effect] = {
+            "recordings": count,
+            "recall": round(float(np.mean(hits)), 2) if count >= MIN_RECORDINGS else None,
+            "false_per_hour": round(float(np.mean(false)) * 3600 / TRIAL_S, 1) if false else None,
+        }
+    return found
+
+
+def read_settings(name: str) -> dict[str, dict[str, float | None]]:
+    path = SETTINGS / f"{name}.json"
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def with_settings(arrays: dict[str, np.ndarray], name: str) -> dict[str, np.ndarray]:
     """Add each effect's threshold, whether it is on by default, and its measured recall and false alarms."""
-    chosen = json.loads(SETTINGS.read_text()) if SETTINGS.exists() else {}
-    found = [chosen.get(effect, {}) for effect in arrays["effects"]]
+    settings = read_settings(name)
+    rows = [settings.get(effect, {}) for effect in arrays["effects"]]
     return arrays | {
-        "thresholds": np.array([row.get("threshold", 0.5) for row in found]),
-        "enabled": np.array([row.get("enabled", True) for row in found]),
-        "figures": np.array([[row.get("recall"), row.get("false_per_hour")] for row in found], float),
+        "thresholds": np.array([row.get("threshold", 0.5) for row in rows]),
+        "enabled": ~np.isin(arrays["effects"], OFF_BY_DEFAULT),
+        "figures": np.array([[row.get("recall"), row.get("false_per_hour")] for row in rows], float),
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("step", choices=["choose", "report"])
+    parser.add_argument("name", choices=["default", "open"])
     parser.add_argument("model", type=Path)
+    parser.add_argument("--tuning", type=Path, help="for choose: a model that has not heard fold 3")
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
-    parser.add_argument("--extra", type=Path, nargs="*", default=[])
+    parser.add_argument("--further", type=Path, nargs="*", default=[])
     args = parser.parse_args()
-    model, choosing = load_model(args.model), args.step == "choose"
-    peaks, present, absent, places = trials(
-        model, Teacher(args.shared / "peers"), held_out(args.shared, args.extra, 3 if choosing else 4)
-    )
-    settings = {} if choosing else json.loads(SETTINGS.read_text())
-    for n, effect in enumerate(words.EFFECTS):
-        hits, others, count = peaks[present[:, n], n], peaks[absent[:, n], n], int(present[:, n].sum()) // ROUNDS
-        if choosing:
-            # One place that really holds the effect would set its threshold: leave out the two worst.
-            worst = [place for place, _ in Counter(places[absent[:, n] & (peaks[:, n] > 0.5)]).most_common(2)]
-            fair = peaks[absent[:, n] & ~np.isin(places, worst), n]
-            needed = np.quantile(fair, 1 - FALSE_PER_HOUR * TRIAL_S / 3600) if effect not in GENERAL_EFFECTS else 0.5
-            needed = max(needed, ALERT_THRESHOLD * (effect in ALERTS))
-            threshold = float(np.ceil(20 * np.clip(needed, *THRESHOLDS) - 1e-6) / 20)
-            good = count < MIN_RECORDINGS or (hits >= threshold).mean() >= MIN_RECALL
-            settings[effect] = {"threshold": threshold, "enabled": bool(good or effect in ALWAYS_ON)}
-        own = settings[effect]
-        figures = {
-            "recordings": count,
-            "recall": round(float((hits >= own["threshold"]).mean()), 2) if count >= MIN_RECORDINGS else None,
-            "false_per_hour": round(float((others >= own["threshold"]).mean() * 3600 / TRIAL_S), 1)
-            if len(others)
-            else None,
-        }
-        print(effect, own | figures)
-        if not choosing and count < MIN_RECORDINGS <= own["recordings"]:  # the tuning encoder's recall is all there is
-            figures = {"false_per_hour": figures["false_per_hour"], "recall_by_tuning_encoder": True}
-        own |= figures
-    SETTINGS.write_text("{\n" + ",\n".join(f'"{k}": {json.dumps(v)}' for k, v in settings.items()) + "\n}\n")
-    Model(with_settings(dict(model.arrays))).save(args.model)
+    model, teacher = load_model(args.model), Teacher(args.shared / "peers")
+    fold = TUNING_FOLD if args.step == "choose" else REPORTING_FOLD
+    held_out = [one for one in recordings.listed(args.shared, args.further) if one.fold == fold]
+    if args.step == "choose":
+        tuning = load_model(args.tuning)
+        chosen = choose(tuning, trials(tuning, teacher, held_out), model, field_trials(model, args.shared / "field"))
+        settings = {effect: {"threshold": threshold} for effect, threshold in chosen.items()}
+    else:
+        measured = figures(model, trials(model, teacher, held_out))
+        settings = {effect: own | measured[effect] for effect, own in read_settings(args.name).items()}
+    lines = [f"{json.dumps(effect)}: {json.dumps(own)}" for effect, own in settings.items()]
+    (SETTINGS / f"{args.name}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    Model(with_settings(dict(model.arrays), args.name)).save(args.model)
 
 
 if __name__ == "__main__":

@@ -6,9 +6,9 @@ import numpy as np
 import onnxruntime
 import torch
 from ai_edge_litert.interpreter import Interpreter
-from torch import Tensor, nn
+from torch import Tensor
 
-from training.export import teacher_graph
+from training.graphs import teacher_graph
 from training.network import Conv, Encoder, Trunk, log_mel
 from training.vocabulary import EFFECTS, TEACHER_CLASSES
 
@@ -33,7 +33,7 @@ class Teacher:
             layers.append(Conv(value(33 + 3 * n).permute(order).contiguous(), value(34 + 3 * n), stride, n % 2 == 1))
         self.trunk = Trunk(layers)
         self.weight, self.bias = value(116), value(117)
-        names = (peers / "yamnet_labels.txt").read_text().splitlines()
+        self.names = names = (peers / "yamnet_labels.txt").read_text().splitlines()
         self.classes = [[names.index(name) for name in TEACHER_CLASSES[effect]] for effect in EFFECTS]
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
@@ -43,9 +43,12 @@ class Teacher:
         """Embeddings (n, 1024) of mel magnitudes (n, 96, 64), heard at a normal level."""
         return self.session.run(None, {"log_mel": log_mel(mel)})[0]
 
+    def class_logits(self, embeddings: Tensor) -> Tensor:
+        return embeddings @ self.weight.T + self.bias
+
     def effects(self, embeddings: np.ndarray) -> np.ndarray:
         """The best score (n, effects) among the classes that stand for each effect."""
-        scores = (torch.from_numpy(embeddings) @ self.weight.T + self.bias).sigmoid().numpy()
+        scores = self.class_logits(torch.from_numpy(embeddings)).sigmoid().numpy()
         return np.stack([scores[:, classes].max(1, initial=0) for classes in self.classes], 1)
 
     @torch.no_grad()
@@ -70,8 +73,7 @@ class Teacher:
         kept = teacher[-1](theirs).mean((2, 3)).var(0).topk(STUDENT_WIDTHS[-1]).indices  # the rest are all but dead
         layers.append(Conv(weight[kept], bias[kept], 1, False))
         layers[-1].standardise(ours)
-        encoder = Encoder(Trunk(layers), nn.Linear(len(kept), len(self.bias)), kept)
-        encoder.classifier.weight.data, encoder.classifier.bias.data = self.weight[:, kept], self.bias.clone()
+        encoder = Encoder(Trunk(layers))
         for n, classes in enumerate(self.classes):
             if classes:  # the head takes 4 x - 6 of these as a first guess at the logit
                 encoder.summary.weight[n] = self.weight[classes[0], kept] / 4

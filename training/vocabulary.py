@@ -63,7 +63,6 @@ RENAMED = {
     "chirping_birds": "birds", "crow": "birds", "crackling_fire": "fire", "door_wood_creaks": "door_creak",
     "keyboard_typing": "typing", "pouring_water": "water", "water_drops": "water", "running_water": "water",
     "sneezing": "sneeze", "thunderstorm": "thunder", "vacuum_cleaner": "vacuum", "song": "music",
-    "microwave": "beep",
 }  # fmt: skip
 
 # Corpus classes that are never labels, so that learning from five recordings can be measured on them.
@@ -74,7 +73,16 @@ NEVER_TAUGHT = [
 # What a recording of ambience holds, by the corpus's `detail`.
 AMBIENCE = {
     "rain": "rain", "wind": "wind", "shore": "sea_waves", "river": "water", "night insects": "crickets",
-    "fire": "fire", "street": "traffic", "train": "train",
+    "fire": "fire", "street": "traffic", "train": "train", "metro": "train", "square": "traffic",
+}  # fmt: skip
+# What it may hold besides.
+AMBIENCE_MAY_HOLD = {
+    "airplane": ["plane", "engine"], "boat": ["engine", "water", "sea_waves"], "bus": ["engine", "traffic"],
+    "car": ["engine", "traffic"], "harbour": ["engine", "water", "sea_waves", "birds"], "station": ["train"],
+    "tram": ["train"], "home appliance": ["washing_machine", "vacuum"], "kitchen": ["water", "frying", "dishes"],
+    "pedestrian street": ["traffic"], "park": ["birds", "traffic"], "cave": ["water"],
+    "forest": ["birds", "crickets", "wind"], "village": ["birds"], "church": ["church_bells"], "crowd": ["cheer"],
+    "cafe": ["dishes"], "office": ["typing"], "rain": ["thunder"],
 }  # fmt: skip
 
 # Effects that lie unlabelled behind other sounds, those that go on for long, and those that may be over at once.
@@ -87,10 +95,11 @@ BACKGROUND = [*STEADY, "birds", "water", "dishes", "footsteps"]
 
 # A recording of the first says nothing about the others.
 UNDECIDED = {
-    "alarm": ["beep", "phone_ring"], "smoke_alarm": ["beep"], "phone_ring": ["alarm", "music", "beep"],
+    "alarm": ["beep"], "chimes": ["music"], "washing_up": ["water", "dishes"], "cupboard": ["door_creak"],
+    "phone_ring": ["alarm", "music", "beep"],
     "doorbell": ["music", "beep"], "car_racing": ["engine", "traffic"], "traffic": ["engine"], "thunder": ["rain"],
-    "toilet_flush": ["water"], "chainsaw": ["engine"], "rooster": ["birds"], "cheer": ["applause", "scream"],
-    "sea_waves": ["water", "wind"], "rain": ["water"], "helicopter": ["engine"], "plane": ["engine"],
+    "chainsaw": ["engine"], "rooster": ["birds"], "cheer": ["applause", "scream"],
+    "sea_waves": ["wind"], "helicopter": ["engine"], "plane": ["engine"],
     "car_crash": ["car_racing"], "car_horn": ["traffic"],
 }  # fmt: skip
 
@@ -107,6 +116,9 @@ HINTS = {
     r"/Keyboard$": "typing",
     r"/Cough$": "cough",
     r"/Sneeze$": "sneeze",
+    r"/BabyCry$": "baby_cry",
+    r"/GlassBreaking$": "glass_break",
+    r"/Dishes$": "dishes",
 }
 # Hints of 10 s clips that hold the sound only somewhere: they lower the bar for the teacher.
 WEAK_HINTS = {
@@ -117,3 +129,51 @@ WEAK_HINTS = {
     r"^smh/water": ["water"],
     r"^sports/": ["cheer"],
 }
+
+# A pattern in the name of a further source's file, and the effect that it points to.
+FILE_NAMES = {
+    r"applause$|clapping": "applause",
+    r"cheer": "cheer",
+    r"laugh|giggle": "laughter",
+    r"gunshot|machinegun|shotgun$|ak47|rifle$": "gunshot",
+    r"explo[ds]|cannonblast": "explosion",
+    r"siren": "siren",
+    r"helicopter": "helicopter",
+    r"airplane|jetfighter": "plane",
+    r"^(racecar|fastcar2?|f1|lamborghini)$": "car_racing",
+    r"car_?crash": "car_crash",
+    r"^dog$|barking": "dog",
+    r"^cat$": "cat",
+    r"glass_break|bottlebreaking|shatterglass": "glass_break",
+    r"doorknock": "door_knock",
+    r"alarmclock": "alarm",
+    r"carhorn": "car_horn",
+    r"doorbell": "doorbell",
+    r"(?<!goat_)scream": "scream",
+    r"sneeze": "sneeze",
+    r"snoring": "snoring",
+    r"footsteps|walking": "footsteps",
+    r"^keyboard$|typing": "typing",
+    r"door.*creak|squeaky-door": "door_creak",
+    r"clockticking": "clock_tick",
+    r"^(river|stream|shower|water)(-|$)|riverstream|water-?drip": "water",
+    r"vacuum": "vacuum",
+    r"^rain(-|$|onroof)|light-rain": "rain",
+    r"thunder": "thunder",
+    r"^wind(-|$|blow|howl)|_wind$": "wind",
+    r"ocean|waves": "sea_waves",
+    r"^fire(-|$)|campfire|firecrackling": "fire",
+    r"^bird$|chirpingbirds": "birds",
+    r"rooster": "rooster",
+    r"cricket": "crickets",
+    r"^train$|movingtrain": "train",
+    r"churchbell": "church_bells",
+    r"fireworks": "fireworks",
+    r"^(fan|refrigerator|white_noise|forest-day.*)$": "noise",
+}
+
+# Stated licences under which a model may be made, shared alike, and used commercially.
+OPEN_LICENCES = (
+    r"CC0( 1\.0|-1\.0)?|CC[ -]BY(-SA)?([ -][\d.]+)?|public domain.*|MIT|Apache-2\.0|ODbL.*"
+    r"|free for commercial and non-commercial use|CC BY-SA 4\.0 unless a folder readme says otherwise"
+)

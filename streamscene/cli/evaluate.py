@@ -8,11 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from streamscene.cli import complain
 from streamscene.cli.settings import settings
 from streamscene.cli.teach import all_recordings, figure_text
 from streamscene.config import Config
 from streamscene.effects.model import Model, load_model
+from streamscene.effects.thresholds import model_for
 from streamscene.errors import InputError, StreamsceneError
 from streamscene.events import Effect, Scene
 from streamscene.offline.categorise import categorise
@@ -53,9 +56,12 @@ class _Recording(NamedTuple):
 def evaluate(args: Namespace) -> None:
     config = settings(args)
     paths = all_recordings(args.inputs)
-    model = load_model(config.model)
-    recordings = _analysed(paths, model, config)
-    named = {effect_name(label.text) for recording in recordings for label in recording.truth.effects or []}
+    truths = [_truth_of(path) for path in paths]  # first, so that bad labels are refused before the long work
+    named = {effect_name(label.text) for truth in truths for label in truth.effects or []}
+    classes = sorted(named.intersection(load_model(config.model).classes))
+    config = replace(config, enable=(*config.enable, *classes))
+    model = model_for(config)
+    recordings = _analysed(paths, truths, model, config)
     if strange := sorted(named.difference(model.effects)):
         complain(f"not effects of this model, so not scored as such: {', '.join(strange[:_MAX_NAMES_SHOWN])}")
     effects = {effect: _effect_figures(effect, recordings) for effect in sorted(named.intersection(model.effects))}
@@ -75,8 +81,7 @@ def _truth_of(path: Path) -> _Truth:
     return truth
 
 
-def _analysed(paths: Sequence[Path], model: Model, config: Config) -> list[_Recording]:
-    truths = [_truth_of(path) for path in paths]  # first, so that bad labels are refused before the long work
+def _analysed(paths: Sequence[Path], truths: Sequence[_Truth], model: Model, config: Config) -> list[_Recording]:
     job = Job(model, config)
     results = [analyze_file(job, str(path)) for path in paths]
     for result in results:

@@ -9,7 +9,7 @@ from datetime import tzinfo
 
 from streamscene.config import Config, Stream
 from streamscene.effects.model import Model
-from streamscene.effects.thresholds import check_effects, thresholds_for
+from streamscene.effects.thresholds import check_effects, switched_on, thresholds_for
 from streamscene.live.history_writer import catalogue_name
 from streamscene.sinks.base import Sink
 from streamscene.sinks.console import ConsoleSink
@@ -21,7 +21,7 @@ _Thresholds = Mapping[str, float]  # by effect; infinite for one that is off
 def build_sinks(args: Namespace, config: Config, model: Model) -> list[Sink]:
     zone = zone_named(config.timezone)
     thresholds = {stream.name: _thresholds(model, stream) for stream in config.streams}
-    display = _display(args, config, thresholds, zone)
+    display = _display(args, config, model, thresholds, zone)
     deliveries = _deliveries(config, model, thresholds, zone)
     sinks = [display, *deliveries]
     if config.metrics:
@@ -46,14 +46,18 @@ def _default_format() -> str:
     return "lines"
 
 
-def _display(args: Namespace, config: Config, thresholds: Mapping[str, _Thresholds], zone: tzinfo) -> Sink:
+def _display(
+    args: Namespace, config: Config, model: Model, thresholds: Mapping[str, _Thresholds], zone: tzinfo
+) -> Sink:
     """The sink that has standard output."""
     output_format = args.format or _default_format()
+    asked_for = {effect for stream in config.streams for effect in switched_on(stream)}
     if output_format != "dashboard":
         return ConsoleSink(
             jsonl=output_format == "jsonl",
             windows=args.windows,
             zone=zone,
+            asked_for=asked_for,
             input_can_wait=all(stream.source == "-" for stream in config.streams),
             duration_s=args.duration,
         )
@@ -61,7 +65,8 @@ def _display(args: Namespace, config: Config, thresholds: Mapping[str, _Threshol
     from streamscene.sinks.dashboard.state import DashboardState
 
     catalogues = {stream.name: catalogue_name(stream) for stream in config.streams}
-    return Dashboard(DashboardState(thresholds, catalogues), zone)
+    parents = {effect: habit.parent for effect, habit in zip(model.effects, model.habits, strict=True) if habit.parent}
+    return Dashboard(DashboardState(thresholds, catalogues, parents, asked_for), zone)
 
 
 def _deliveries(config: Config, model: Model, thresholds: Mapping[str, _Thresholds], zone: tzinfo) -> list[Sink]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import onnxruntime
 
+from streamscene.arrays import joined
 from streamscene.features import Floats, level_db, spectra
 
 FRAMES_PER_HOP = 2
@@ -16,13 +17,14 @@ PAST_HOPS = 6
 FUTURE_HOPS = 1
 CONTEXT_HOPS = PAST_HOPS + 1 + FUTURE_HOPS
 _TRUNK_BATCH = 16  # keeps the activations in cache
+_QUIETEST = 1e-5  # gives digital silence a logarithm
 
 
 class Heard(NamedTuple):
     """What the trunk makes of each hop."""
 
     summary: Floats  # (n, 256), for the head
-    embedding: Floats  # (n, 512), for scenes and for users' own effects
+    embedding: Floats  # (n, 512): square roots, for scenes and for users' own effects
     quiet_spectrum: Floats  # (n, 64): the logarithm of each band in its quietest 40 ms
     level_db: Floats  # (n,)
 
@@ -35,11 +37,16 @@ def _session(graph: bytes) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
 
+def _keep_freed_memory() -> None:
+    """Once glibc has freed a block this large it keeps smaller ones, instead of faulting each batch in anew."""
+    np.empty(2**23, np.uint8)
+
+
 class Encoder:
     def __init__(self, trunk: bytes, head: bytes) -> None:
-        # Once glibc has freed a block this large it keeps smaller ones, instead of faulting each batch in anew.
-        np.empty(2**23, np.uint8)
-        self._trunk, self._head = _session(trunk), _session(head)
+        _keep_freed_memory()
+        self._trunk = _session(trunk)
+        self._head = _session(head)
 
     def mel(self, hops: Floats) -> Floats:
         """The mel magnitudes (n, 48, 64) that the trunk starts from."""
@@ -47,12 +54,12 @@ class Encoder:
 
     def hear(self, hops: Floats) -> Heard:
         """Run the trunk on one or more hops (n, 8000)."""
-        parts = [
+        batches = [
             self._trunk.run(["summary", "embedding", "quiet"], {"spectra": spectra(hops[at : at + _TRUNK_BATCH])})
             for at in range(0, len(hops), _TRUNK_BATCH)
         ]
-        summary, embedding, quiet = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-        return Heard(summary, np.sqrt(embedding), np.log(quiet + 1e-5), level_db(hops))
+        summary, embedding, quiet = map(joined, zip(*batches, strict=True))
+        return Heard(summary, np.sqrt(embedding), np.log(quiet + _QUIETEST), level_db(hops))
 
     def logits(self, summaries: Floats, levels_db: Floats) -> Floats:
         """Frame logits (n, 2, effects), from each hop's context: summaries (n, 8, 256) and levels (n, 8)."""

@@ -1,4 +1,4 @@
-"""From hops to each window's confidences, and from confidences to effects that start and end.
+"""From hops to each window's confidences.
 
 After Cai, Lu and Cai: a window of 1 s is scored by each effect's HMM. Here each HMM reads its own
 effect's frame logits and is weighed against a counter-HMM, so several effects can sound at once.
@@ -9,15 +9,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamscene.arrays import sigmoid, unit_rows
-from streamscene.effects.encoder import CONTEXT_HOPS, FUTURE_HOPS, PAST_HOPS
+from streamscene.arrays import joined, rowwise_product, sigmoid, unit_rows
+from streamscene.effects.encoder import CONTEXT_HOPS, FRAMES_PER_HOP, FUTURE_HOPS, PAST_HOPS, Heard
 from streamscene.effects.model import Model
 from streamscene.features import Floats
 
 SILENCE_DB = -72.0  # where `silence` is at even odds
+SILENCE_DB_PER_LOGIT = 2.0
 DIGITAL_SILENCE_DB = -105.0  # under the last bit of 16-bit audio: nothing else can be sounding
 LOGIT_RANGE = 20.0
 DEPTH = 1.5  # no frame is heard further below its window's peak, or the quiet round a short sound would outvote it
+NOISE_GIVES_WAY = 0.5  # to whatever has a name, so that a bark in a room is labelled dog
+# A hop completes the window that began this many hops before it: its own two, and the future that the head needs.
+_WINDOW_LAG_HOPS = 1 + FUTURE_HOPS
+_NEPERS_PER_DB = float(np.log(10) / 10)
 
 
 class Windows(NamedTuple):
@@ -29,79 +34,134 @@ class Windows(NamedTuple):
     logits: Floats  # (n, 4, effects)
 
 
+class _Hops(NamedTuple):
+    """What is kept of each hop until its windows have been scored."""
+
+    summary: Floats  # (n, 256)
+    readouts: Floats  # (n, taught effects and named classes)
+    level_db: Floats  # (n,)
+    features: Floats  # (n, features)
+
+
+class _Contexts(NamedTuple):
+    """For each new hop, it and the seven before it. The window that it completes is the two before it."""
+
+    summary: Floats  # (n, 8, 256)
+    readouts: Floats  # (n, 8, readouts)
+    level_db: Floats  # (n, 8)
+
+
+def _runs(rows: Floats) -> Floats:
+    """Every run of CONTEXT_HOPS rows, as overlapping views. numpy's own helper costs ten times as much a call."""
+    shape = (len(rows) - CONTEXT_HOPS + 1, CONTEXT_HOPS, *rows.shape[1:])
+    return np.ndarray(shape, rows.dtype, rows, strides=(rows.strides[0], *rows.strides))
+
+
 class Memory:
-    """The last hops of one stream: what its next windows need as context."""
+    """The last hops of one stream. Its first hop stands in for those before it, and its last for those after."""
 
     def __init__(self) -> None:
-        self.hops: Floats | None = None  # summaries, taught effects' logits and the level, side by side
-        self.features: Floats | None = None  # of the hops that no window has begun with yet
-        self.frames: Floats | None = None  # of the last hop that the head has heard
+        self._recent: _Hops | None = None
+        self._frames: Floats | None = None  # of the last hop that the head has heard
+        self._too_early = _WINDOW_LAG_HOPS  # windows to come that would begin before the stream
 
-    def contexts(self, hops: Floats, features: Floats, last: bool) -> Floats:
-        """Take new hops; give the context (n, 8, columns) of each hop whose future is now known."""
-        before = np.repeat(hops[:1], PAST_HOPS, axis=0) if self.hops is None else self.hops
-        known = np.concatenate([before, hops])
+    def extend(self, hops: _Hops | None, last: bool) -> tuple[_Contexts, Floats]:
+        """Take new hops, if any. Give their contexts, and the features of the windows that they complete."""
+        if self._recent is None:
+            assert hops is not None
+            self._recent = _Hops(*(np.repeat(field[:1], CONTEXT_HOPS - 1, axis=0) for field in hops))
+        known = self._recent
+        if hops is not None:
+            known = _Hops(*map(np.concatenate, zip(known, hops, strict=True)))
         if last:
-            known = np.concatenate([known, np.repeat(known[-1:], FUTURE_HOPS, axis=0)])
-        self.hops = known[1 - CONTEXT_HOPS :].copy()
-        self.features = features if self.features is None else np.concatenate([self.features, features])
-        shape = (max(0, len(known) - CONTEXT_HOPS + 1), CONTEXT_HOPS, known.shape[1])
-        return np.ndarray(shape, known.dtype, known, 0, (known.strides[0], *known.strides))  # overlapping views
+            known = _Hops(*(np.concatenate([field, np.repeat(field[-1:], FUTURE_HOPS, axis=0)]) for field in known))
+        self._recent = _Hops(*(field[1 - CONTEXT_HOPS :].copy() for field in known))
+        contexts = _Contexts(_runs(known.summary), _runs(known.readouts), _runs(known.level_db))
+        return contexts, known.features[PAST_HOPS - 1 : -_WINDOW_LAG_HOPS]
 
-    def windows(self, frames: Floats) -> tuple[Floats, Floats]:
-        """Take new hops' frames (n, 2, columns); give the frames and the features of the windows they complete."""
-        assert self.features is not None
-        frames = frames if self.frames is None else np.concatenate([self.frames, frames])
-        count = max(0, len(frames) - 1)
-        features, self.features, self.frames = self.features[:count], self.features[count:].copy(), frames[-1:].copy()
-        return np.concatenate([frames[:-1], frames[1:]], axis=1), features
+    def frames_before(self, frames: Floats) -> Floats:
+        """For each hop's frames (n, 2, effects), those of the hop before it."""
+        before = frames[:1] if self._frames is None else self._frames
+        self._frames = frames[-1:].copy()
+        return np.concatenate([before, frames[:-1]])
+
+    def begun(self, rows: slice) -> slice:
+        """Of the rows of new windows, those that lie inside the stream."""
+        skipped = min(self._too_early, rows.stop - rows.start)
+        self._too_early -= skipped
+        return slice(rows.start + skipped, rows.stop)
 
 
 def score(model: Model, memories: Sequence[Memory], hops: Sequence[Floats], last: bool = False) -> list[Windows]:
     """The windows that new hops complete in several streams, computed together."""
-    columns, features = _heard(model, _joined(hops), memories[0])
-    contexts = [m.contexts(columns[at], features[at], last) for m, at in zip(memories, _slices(hops), strict=True)]
-    frames = _frames(model, _joined(contexts))
-    windows = [memory.windows(frames[at]) for memory, at in zip(memories, _slices(contexts), strict=True)]
-    each = [of_stream for of_stream, _ in windows]
-    observed = _joined(each)
-    logits, levels_db = observed[:, :, :-1], observed[:, :, -1]
-    level_db = np.logaddexp(levels_db[:, 0] * 0.23026, levels_db[:, -1] * 0.23026) / 0.23026 - 3.0103
-    confidence = confidences(model, logits, level_db)
-    return [
-        Windows(confidence[at], level_db[at], of_stream, logits[at])
-        for (_, of_stream), at in zip(windows, _slices(each), strict=True)
-    ]
+    together = joined(hops)
+    if not len(together):  # at its end a stream may have no new hop
+        return _windows(model, memories, [None], last)
+    every = _kept(model, model.encoder.hear(together))
+    return _windows(model, memories, [_Hops(*(field[rows] for field in every)) for rows in _slices(hops)], last)
 
 
-def taught_logits(model: Model, embeddings: Floats) -> Floats:
-    """Each hop's logit (n, taught effects). Rows are multiplied one by one, so blocks cannot change a bit."""
-    return np.matmul(unit_rows(embeddings)[:, None], model.taught_weights)[:, 0] + model.taught_bias
+def score_whole(model: Model, hops: Floats) -> Windows:
+    """The windows of a recording that is all there."""
+    return score_heard(model, model.encoder.hear(hops))
 
 
-def _heard(model: Model, hops: Floats, memory: Memory) -> tuple[Floats, Floats]:
-    """For each hop, what `Memory` keeps of it."""
-    if not len(hops):  # the end of a stream, which has had hops before
-        assert memory.hops is not None and memory.features is not None
-        return memory.hops[:0], memory.features[:0]
-    heard = model.encoder.hear(hops)
-    taught = [taught_logits(model, heard.embedding)] if len(model.taught_bias) else []
-    columns = np.concatenate([heard.summary, *taught, heard.level_db[:, None]], axis=1)
-    return columns, np.concatenate([heard.embedding, heard.quiet_spectrum], axis=1)
+def score_heard(model: Model, heard: Heard) -> Windows:
+    """The same, when the trunk has already heard it."""
+    return _windows(model, [Memory()], [_kept(model, heard)], last=True)[0]
 
 
-def _frames(model: Model, contexts: Floats) -> Floats:
-    """Every effect's logit and then the level (n, 2, effects + 1), for the middle hop of each context."""
-    summary = contexts.shape[2] - len(model.taught_bias) - 1
-    frames = np.empty((len(contexts), 2, len(model.effects) + 1), np.float32)
-    if len(contexts):
-        frames[:, :, : model.built_in - 1] = model.encoder.logits(contexts[:, :, :summary], contexts[:, :, -1])
-    frames[:, :, -1] = contexts[:, PAST_HOPS, -1:]
-    frames[:, :, model.built_in - 1] = (SILENCE_DB - frames[:, :, -1]) / 2
-    if len(model.taught_bias):
-        near = contexts[:, PAST_HOPS - 1 : PAST_HOPS + 2, summary:-1]
-        frames[:, :, model.built_in : -1] = (near[:, :-1] + near[:, 1:]) / 2
-    return frames
+def _windows(model: Model, memories: Sequence[Memory], new: Sequence[_Hops | None], last: bool) -> list[Windows]:
+    contexts, features = [], []
+    for memory, hops in zip(memories, new, strict=True):
+        own_contexts, own_features = memory.extend(hops, last)
+        contexts.append(own_contexts)
+        features.append(own_features)
+    each_stream = _slices(features)
+    context = _Contexts(*map(joined, zip(*contexts, strict=True)))
+    frames = model.encoder.logits(context.summary, context.level_db)
+    before = joined([memory.frames_before(frames[rows]) for memory, rows in zip(memories, each_stream, strict=True)])
+    logits = _window_logits(model, before, frames, context)
+    level_db = mean_power_db(context.level_db[:, PAST_HOPS - 1], context.level_db[:, PAST_HOPS])
+    every = Windows(confidences(model, logits, level_db), level_db, joined(features), logits)
+    begun = [memory.begun(rows) for memory, rows in zip(memories, each_stream, strict=True)]
+    return [Windows(*(field[rows] for field in every)) for rows in begun]
+
+
+def mean_power_db(a_db: Floats, b_db: Floats) -> Floats:
+    return (np.logaddexp(a_db * _NEPERS_PER_DB, b_db * _NEPERS_PER_DB) - float(np.log(2))) / _NEPERS_PER_DB
+
+
+def _readouts(model: Model, heard: Heard) -> Floats:
+    """Each hop's logit for the taught effects, and then for the named classes."""
+    logits = np.empty((len(heard.level_db), len(model.effects) - model.built_in), np.float32)
+    taught = len(model.taught_bias)
+    if taught:
+        logits[:, :taught] = rowwise_product(unit_rows(heard.embedding), model.taught_weights) + model.taught_bias
+    if model.named:
+        each = rowwise_product(np.square(heard.embedding), model.named.weights) + model.named.bias
+        logits[:, taught:] = np.maximum.reduceat(each, model.named.first_columns, axis=1)
+    return logits
+
+
+def _kept(model: Model, heard: Heard) -> _Hops:
+    features = np.concatenate([heard.embedding, heard.quiet_spectrum], axis=1)
+    return _Hops(heard.summary, _readouts(model, heard), heard.level_db, features)
+
+
+def _window_logits(model: Model, first_hop: Floats, second_hop: Floats, context: _Contexts) -> Floats:
+    """Every effect's logit in the four frames (n, 4, effects) of each window, given the head's for its two hops."""
+    logits = np.empty((len(first_hop), 2 * FRAMES_PER_HOP, len(model.effects)), np.float32)
+    logits[:, :FRAMES_PER_HOP, : model.silence] = first_hop
+    logits[:, FRAMES_PER_HOP:, : model.silence] = second_hop
+    levels_db = context.level_db[:, PAST_HOPS - 1 : PAST_HOPS + 1].repeat(FRAMES_PER_HOP, axis=1)
+    logits[:, :, model.silence] = (SILENCE_DB - levels_db) / SILENCE_DB_PER_LOGIT
+    if len(model.effects) > model.built_in:
+        # A readout knows only whole hops, so a frame takes the mean of its own hop and the nearer neighbour.
+        near = context.readouts[:, PAST_HOPS - 2 :]
+        between = (near[:, :-1] + near[:, 1:]) / 2
+        logits[:, :, model.built_in :] = between[:, [0, 1, 1, 2]]
+    return logits
 
 
 def observations(logits: Floats, learned: int) -> Floats:
@@ -114,28 +174,28 @@ def observations(logits: Floats, learned: int) -> Floats:
 
 def likelihood_ratios(model: Model, logits: Floats) -> Floats:
     """Each effect's log likelihood ratio (n, effects), HMM against counter-HMM, of logits (n, 4, effects)."""
-    seen = observations(logits, model.built_in - 1)
-    both = model.hmms.log_likelihood(np.concatenate([seen, seen], axis=2))
-    return both[:, : logits.shape[2]] - both[:, logits.shape[2] :]
+    seen, effects = observations(logits, model.silence), logits.shape[2]
+    both = model.hmms.log_likelihood(np.concatenate([seen, seen], axis=2))  # the effects' HMMs, then their counters
+    return both[:, :effects] - both[:, effects:]
 
 
 def confidences(model: Model, logits: Floats, level_db: Floats) -> Floats:
-    ratios = likelihood_ratios(model, logits)
-    confidence = sigmoid(ratios * model.calibration[0] + model.calibration[1])
-    silence, noise = model.built_in - 1, model.effects.index("noise")
-    background = confidence[:, noise] * (1 - confidence[:, silence])
-    confidence[:, noise] = 0  # it gives way to whatever has a name, so that a bark in a room is labelled dog
-    confidence[:, noise] = background * (1 - confidence[:, :silence].max(axis=1) / 2)
+    confidence = sigmoid(likelihood_ratios(model, logits) * model.calibration.slope + model.calibration.offset)
+    background = confidence[:, model.noise] * (1 - confidence[:, model.silence])
+    confidence[:, model.noise] = 0
+    strongest = confidence[:, : model.silence].max(axis=1)
+    confidence[:, model.noise] = background * (1 - NOISE_GIVES_WAY * strongest)
     nothing = level_db < DIGITAL_SILENCE_DB
     if nothing.any():
-        confidence[nothing] = np.arange(len(model.effects)) == silence
+        confidence[nothing] = 0
+        confidence[nothing, model.silence] = 1
     return confidence
 
 
-def _joined(parts: Sequence[Floats]) -> Floats:
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
-
-
 def _slices(parts: Sequence[Floats]) -> list[slice]:
-    at = 0
-    return [slice(at, at := at + len(part)) for part in parts]
+    """Where each part lies once they are joined."""
+    slices, start = [], 0
+    for part in parts:
+        slices.append(slice(start, start + len(part)))
+        start += len(part)
+    return slices

@@ -1,31 +1,46 @@
 """Which effects are on, and the confidence that starts each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
-from streamscene.config import Analysis, load_profile
-from streamscene.effects.model import GENERAL_EFFECTS, Model
+from streamscene.config import Analysis, Config, load_profile
+from streamscene.effects.model import GENERAL_EFFECTS, Model, load_model
 from streamscene.errors import unknown
 from streamscene.features import Floats
 
 
-def check_effects(model: Model, names: Sequence[str]) -> None:
+def check_effects(model: Model, names: Iterable[str]) -> None:
     for name in names:
-        if name not in model.effects:
-            raise unknown("effect", name, model.effects)
+        if name not in model.effects and name not in model.classes:
+            raise unknown("effect", name, [*model.effects, *model.classes])
+
+
+def switched_on(settings: Analysis) -> list[str]:
+    """The effects that these settings ask for. Setting a threshold switches an effect on."""
+    return [effect for effect in (*settings.enable, *settings.thresholds) if effect not in settings.ignore]
+
+
+def model_for(config: Config) -> Model:
+    """The settings' model, scoring the AudioSet classes that any of their streams asks for."""
+    names = [effect for settings in (config, *config.streams) for effect in switched_on(settings)]
+    return load_model(config.model).naming(names)
 
 
 def thresholds_for(model: Model, settings: Analysis) -> Floats:
-    """Each effect's threshold: infinite for one that is off. Setting a threshold switches an effect on."""
+    """Each effect's threshold: infinite for one that is off."""
     muted = [effect for effects in settings.mute.values() for effect in effects]
     check_effects(model, [*settings.thresholds, *settings.ignore, *settings.enable, *muted])
     least = load_profile(settings.profile).least_threshold
-    return np.array(
-        [
-            settings.thresholds.get(effect, usual if effect in GENERAL_EFFECTS else max(usual, least))
-            if (on or effect in settings.enable or effect in settings.thresholds) and effect not in settings.ignore
-            else np.inf
-            for effect, usual, on in zip(model.effects, model.thresholds.tolist(), model.enabled, strict=True)
-        ]
-    )
+    asked_for = switched_on(settings)
+    thresholds = []
+    for effect, usual, enabled in zip(model.effects, model.thresholds.tolist(), model.enabled, strict=True):
+        if effect in settings.ignore or not (enabled or effect in asked_for):
+            thresholds.append(np.inf)
+        elif effect in settings.thresholds:
+            thresholds.append(settings.thresholds[effect])
+        elif effect in GENERAL_EFFECTS:
+            thresholds.append(usual)
+        else:
+            thresholds.append(max(usual, least))
+    return np.array(thresholds)

@@ -1,62 +1,217 @@
-"""From windows' confidences to effects that start and end."""
+"""From windows' confidences to effects that start and end.
 
+Across windows each effect is a hidden Markov model of two states, off and on. A window's evidence for "on" is the log
+odds of its confidence against the best other explanation: the threshold, or a look-alike that is further over its
+own. Switching on has a price, which is the effect's `Habit.evidence`: nothing for a shot, many windows for a train.
+The tracker follows the cheapest path, which switches on where the evidence began, once that has paid the price.
+"""
+
+import math
+from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from streamscene.effects.habits import Habit
 from streamscene.events import Effect, EffectStart
 from streamscene.features import HOP_S, WINDOW_S, Floats
 
 SUSTAIN = 0.6  # an effect that has started goes on at this fraction of its threshold
-PAUSE_S = 4.0  # bursts closer than this are one event
-SHORT_PAUSES_S = {"speech": 2.0, "music": 2.0, "noise": 2.0, "silence": 0.0}
-# How far inside its first and its last window an event lies. A sound needs only one of a window's two hops, and
-# silence needs both. The encoder holds on to music for a while after it has stopped.
-EDGES_S = {"silence": (0.0, 0.0), "music": (0.25, 1.25)}
+SURE_LOG_ODDS = 1.5  # no window counts for more than this, for or against: one loud mistake must not start a train
+LATEST_START_S = 8.0  # no effect is announced longer than this after its start
+_EVIDENCE_WINDOWS = round((LATEST_START_S - WINDOW_S) / HOP_S)
 _SHORTEST_S = 0.25
+_NEARLY_ONE = 1 - 1e-6
+
+
+class Hit(NamedTuple):
+    """A window in which an effect may be sounding."""
+
+    confidence: float
+    bar: float  # what it has to reach: its threshold, or more beside a strong rival
+
+
+class _Evidence(NamedTuple):
+    window: int
+    weight: float  # in sure windows, from -1 to 1
+    confidence: float
+
+
+@dataclass
+class _Sounding:
+    start_s: float
+    last_window: int
+    highest: float
+    child: str | None
+
+
+def _odds(confidence: float) -> float:
+    confidence = min(confidence, _NEARLY_ONE)
+    return confidence / (1 - confidence)
+
+
+class Kinship:
+    """Who is whose parent, rival or cover, by number. It holds for every run of a stream."""
+
+    def __init__(self, effects: Sequence[str], habits: Sequence[Habit], usual_thresholds: Floats) -> None:
+        number = {effect: n for n, effect in enumerate(effects)}
+        self.effects = effects
+        self.habits = habits
+        self.parents = {n: number[habit.parent] for n, habit in enumerate(habits) if habit.parent}
+        self.hidden_by = [[number[other] for other in habit.hidden_by] for habit in habits]
+        self.rivals = [frozenset(number[other] for other in habit.rivals) for habit in habits]
+        # A rival is judged by the model's threshold, so that what a user sets for one effect changes no other.
+        self.usual_thresholds = usual_thresholds
+        self.usual_odds = [_odds(threshold) for threshold in usual_thresholds.tolist()]
+
+
+def _above(confidence: Floats, floors: Floats) -> list[dict[int, float]]:
+    """For each window, the few effects that reach their floors, and their confidences."""
+    found: list[dict[int, float]] = [{} for _ in range(len(confidence))]
+    rows, columns = np.nonzero(confidence >= floors)
+    for row, column, value in zip(rows.tolist(), columns.tolist(), confidence[rows, columns].tolist(), strict=True):
+        found[row][column] = value
+    return found
 
 
 class EffectTracker:
-    """One event for each stretch in which an effect sounds. One window is enough to start it."""
+    """One event for each stretch in which an effect sounds."""
 
-    def __init__(self, stream: str, effects: Sequence[str], thresholds: Floats, start_s: float = 0.0) -> None:
-        self._stream, self._effects, self._start_s = stream, effects, start_s
-        self._thresholds, self._sustain = thresholds.tolist(), thresholds * SUSTAIN
-        self._patience = [round(SHORT_PAUSES_S.get(effect, PAUSE_S) / HOP_S) + 1 for effect in effects]
-        self._edges_s = [EDGES_S.get(effect, (HOP_S, HOP_S)) for effect in effects]
-        self._open: dict[int, tuple[float, int, float]] = {}  # effect: start, last window, highest confidence
-        self._windows = 0
+    def __init__(self, stream: str, kinship: Kinship, thresholds: Floats, start_s: float = 0.0) -> None:
+        """An effect whose threshold is infinite is never reported."""
+        self._stream = stream
+        self._kinship = kinship
+        self._start_s = start_s
+        self._thresholds: list[float] = thresholds.tolist()
+        self._floors = SUSTAIN * thresholds
+        self._gathering: dict[int, deque[_Evidence]] = {}
+        self._sounding: dict[int, _Sounding] = {}
+        self._window = 0
 
-    def push(self, confidence: Floats) -> list[tuple[int, EffectStart | Effect]]:
-        """Events, each with the number of the window that decided it, for confidences (n, effects)."""
-        rows, columns = np.nonzero(confidence >= self._sustain)
-        hits: list[list[tuple[int, float]]] = [[] for _ in range(len(confidence))]
-        for row, column, value in zip(rows.tolist(), columns.tolist(), confidence[rows, columns].tolist(), strict=True):
-            hits[row].append((column, value))
+    def push(self, believed: Floats, heard: Floats) -> list[tuple[int, EffectStart | Effect]]:
+        """Events, each with the number of the window that decided it.
+
+        Both are confidences (n, effects). `heard` holds all, as rivals; `believed` only those that may be reported.
+        """
         events: list[tuple[int, EffectStart | Effect]] = []
-        for window, found in enumerate(hits, self._windows):
-            for effect, value in found:
-                if state := self._open.get(effect):
-                    self._open[effect] = (state[0], window, max(state[2], value))
-                elif value >= self._thresholds[effect]:
-                    start_s = round(self._start_s + (window * HOP_S + self._edges_s[effect][0] if window else 0), 3)
-                    self._open[effect] = (start_s, window, value)
-                    events.append((window, EffectStart(self._stream, self._effects[effect], start_s, round(value, 5))))
-            for effect in [e for e, state in self._open.items() if window - state[1] >= self._patience[e]]:
-                events.append((window, self._close(effect, self._end_s(effect))))
-        self._windows += len(confidence)
+        for own, rivals in zip(
+            _above(believed, self._floors), _above(heard, self._kinship.usual_thresholds), strict=True
+        ):
+            hits = self._hits(own, rivals)
+            events += [(self._window, start) for start in self._starts(hits)]
+            events += [(self._window, end) for end in self._ends()]
+            self._window += 1
         return events
 
     def finish(self, end_s: float) -> list[Effect]:
-        return [
-            self._close(effect, end_s if last == self._windows - 1 else min(end_s, self._end_s(effect)))
-            for effect, (_, last, _) in list(self._open.items())
+        events = []
+        for effect, sounding in list(self._sounding.items()):
+            to_the_end = sounding.last_window == self._window - 1
+            events.append(self._close(effect, end_s if to_the_end else min(end_s, self._end_s(effect))))
+        return events
+
+    def _hits(self, own: dict[int, float], rivals: dict[int, float]) -> dict[int, Hit]:
+        hits = {}
+        for effect, confidence in own.items():
+            bar = self._thresholds[effect]
+            present = self._kinship.rivals[effect].intersection(rivals)
+            if present:
+                odds = _odds(bar) * max(_odds(rivals[rival]) / self._kinship.usual_odds[rival] for rival in present)
+                bar = odds / (1 + odds)
+            if confidence >= SUSTAIN * bar:
+                hits[effect] = Hit(confidence, bar)
+        return hits
+
+    def _starts(self, hits: dict[int, Hit]) -> list[EffectStart]:
+        """Keep sounding effects going, and start those that this window makes sure of."""
+        for effect in [effect for effect in self._gathering if effect not in hits]:
+            self._gather(effect, _Evidence(self._window, -1.0, 0.0))
+        sure: dict[int, list[_Evidence]] = {}
+        for effect, hit in hits.items():
+            if effect in self._sounding:
+                self._prolong(effect, hit.confidence)
+            elif evidence := self._weigh(effect, hit):
+                sure[effect] = evidence
+        starts = {}
+        for effect, evidence in sure.items():
+            if not any(other in self._sounding or other in sure for other in self._kinship.hidden_by[effect]):
+                starts[effect] = _Sounding(
+                    start_s=self._onset_s(effect, evidence[0].window),
+                    last_window=self._window,
+                    highest=max(each.confidence for each in evidence),
+                    child=None,
+                )
+        self._sounding |= starts
+        for child, parent in self._kinship.parents.items():
+            if child in hits and child in self._sounding and math.isfinite(self._thresholds[parent]):
+                self._follow(parent, child, starts)
+        return [self._announce(effect) for effect in starts]
+
+    def _weigh(self, effect: int, hit: Hit) -> list[_Evidence]:
+        """The evidence from the effect's start on, if it is now enough."""
+        needed = self._kinship.habits[effect].evidence
+        if not needed:
+            return [_Evidence(self._window, 1.0, hit.confidence)] if hit.confidence >= hit.bar else []
+        weight = math.log(_odds(hit.confidence) / _odds(hit.bar)) / SURE_LOG_ODDS
+        gathered = self._gather(effect, _Evidence(self._window, min(max(weight, -1), 1), hit.confidence))
+        return gathered if sum(each.weight for each in gathered) >= needed else []
+
+    def _gather(self, effect: int, evidence: _Evidence) -> list[_Evidence]:
+        """Add a window. Give the latest run of windows that together speak most for the effect."""
+        run = self._gathering.setdefault(effect, deque(maxlen=_EVIDENCE_WINDOWS))
+        run.append(evidence)
+        total, spent = 0.0, 0
+        for count, each in enumerate(run, 1):
+            total += each.weight
+            if total <= 0:
+                total, spent = 0.0, count
+        for _ in range(spent):
+            run.popleft()
+        if not run:
+            del self._gathering[effect]
+        return list(run)
+
+    def _follow(self, parent: int, child: int, starts: dict[int, _Sounding]) -> None:
+        """A parent sounds while its child does. One that starts now is marked as standing for the child."""
+        leader = self._sounding[child]
+        if parent not in self._sounding:
+            start_s = leader.start_s if child in starts else self._onset_s(parent, self._window)
+            starts[parent] = self._sounding[parent] = _Sounding(start_s, self._window, leader.highest, None)
+        self._prolong(parent, leader.highest)
+        if parent in starts:
+            starts[parent].child = self._kinship.effects[child]
+
+    def _prolong(self, effect: int, confidence: float) -> None:
+        sounding = self._sounding[effect]
+        sounding.last_window = self._window
+        sounding.highest = max(sounding.highest, confidence)
+
+    def _announce(self, effect: int) -> EffectStart:
+        self._gathering.pop(effect, None)
+        sounding, name = self._sounding[effect], self._kinship.effects[effect]
+        return EffectStart(self._stream, name, sounding.start_s, round(sounding.highest, 5), child=sounding.child)
+
+    def _ends(self) -> list[Effect]:
+        habits = self._kinship.habits
+        over = [
+            effect
+            for effect, sounding in self._sounding.items()
+            if (self._window - sounding.last_window) * HOP_S > habits[effect].pause_s
         ]
+        return [self._close(effect, self._end_s(effect)) for effect in over]
+
+    def _onset_s(self, effect: int, window: int) -> float:
+        if window == 0:
+            return round(self._start_s, 3)
+        return round(self._start_s + window * HOP_S + self._kinship.habits[effect].lead_s, 3)
 
     def _end_s(self, effect: int) -> float:
-        start_s, last, _ = self._open[effect]
-        return round(max(start_s + _SHORTEST_S, self._start_s + last * HOP_S + WINDOW_S - self._edges_s[effect][1]), 3)
+        sounding = self._sounding[effect]
+        end_s = self._start_s + sounding.last_window * HOP_S + WINDOW_S - self._kinship.habits[effect].trail_s
+        return round(max(sounding.start_s + _SHORTEST_S, end_s), 3)
 
     def _close(self, effect: int, end_s: float) -> Effect:
-        start_s, _, highest = self._open.pop(effect)
-        return Effect(self._stream, self._effects[effect], start_s, end_s, round(highest, 5))
+        sounding, name = self._sounding.pop(effect), self._kinship.effects[effect]
+        return Effect(self._stream, name, sounding.start_s, end_s, round(sounding.highest, 5), child=sounding.child)

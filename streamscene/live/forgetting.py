@@ -15,8 +15,6 @@ def _setting_days(config: Config) -> float | None:
     """The retention that the user has asked for, if any."""
     if not config.data_dir:
         return _IN_MEMORY_DAYS
-    if config.retention_days == Config().retention_days:
-        return None
     return config.retention_days
 
 

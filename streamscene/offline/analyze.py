@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from streamscene.config import load_config
-from streamscene.effects.model import load_model
+from streamscene.effects.thresholds import model_for
 from streamscene.errors import InputError
 from streamscene.events import Event
 from streamscene.offline.categorise import categorise
@@ -24,9 +24,9 @@ def analyze(
 ) -> list[Event]:
     """The events of one audio or video file, with their final categories. Raises InputError for a bad file."""
     settings = load_config(
-        profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
+        model=model, profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
     )
-    result = analyze_file(Job(load_model(model), settings, windows=windows), str(path))
+    result = analyze_file(Job(model_for(settings), settings, windows=windows), str(path))
     if result.error:
         raise InputError(result.error)
     _, summary = categorise([result], settings)  # also gives the result's events their categories

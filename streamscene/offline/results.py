@@ -14,6 +14,7 @@ from streamscene.effects.model import Model
 from streamscene.effects.scoring import Windows
 from streamscene.errors import InputError
 from streamscene.events import Scene, StreamEvent, Window
+from streamscene.net.redact import redacted
 from streamscene.pipeline import Pipeline
 
 _QUIETEST_DB = 120  # below full scale, so that a level fits in a byte
@@ -67,7 +68,7 @@ def file_windows(model: Model, settings: Analysis, path: Path) -> Windows:
         for _ in file_events(pipeline, path):
             pass
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{redacted(str(path))}: {error}") from None
     joined = {name: np.concatenate([getattr(batch, name) for batch in batches]) for name in Windows._fields}
     return Windows(**joined)
 
@@ -99,5 +100,5 @@ def analyze_file(
             else:
                 result.events.append(event)
     except InputError as error:
-        result.error = f"{path}: {error}"
+        result.error = f"{redacted(str(path))}: {error}"
     return result

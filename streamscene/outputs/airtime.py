@@ -1,5 +1,6 @@
 """Air-time totals by hour or by day. In each row the six kinds of air time add up to the period's length."""
 
+import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -93,27 +94,34 @@ def _is_counted(span: Span) -> bool:
     return span.kind in ("scene", "gap")
 
 
-def _pieces_by_hour(timelines: Sequence[Timeline], zone: tzinfo) -> dict[Period, list[_Piece]]:
-    hours = defaultdict(list)
-    for timeline in timelines:
-        origin_unix = timeline.origin_unix or 0
-        for span in filter(_is_counted, timeline.spans):
-            piece = _Piece(origin_unix + span.start_s, origin_unix + span.end_s, span)
-            for hour in periods(piece.start_unix, piece.end_unix - _HALF_TICK_S, zone, "hour"):
-                hours[hour].append(piece)
-    return hours
+def _pieces(timeline: Timeline) -> Iterator[_Piece]:
+    origin_unix = timeline.origin_unix or 0
+    for span in filter(_is_counted, timeline.spans):
+        yield _Piece(origin_unix + span.start_s, origin_unix + span.end_s, span)
+
+
+def _ticks_by_hour(timelines: Sequence[Timeline], zone: tzinfo) -> dict[Period, _Ticks]:
+    """The hours that hold a piece. Each is counted, and its pieces let go, once the pieces start after it."""
+    counted = {}
+    uncounted: dict[Period, list[_Piece]] = defaultdict(list)
+    for piece in heapq.merge(*map(_pieces, timelines), key=lambda piece: piece.start_unix):
+        while uncounted and (first := next(iter(uncounted))).end <= piece.start_unix:
+            counted[first] = _hour_ticks(first, uncounted.pop(first))
+        for hour in periods(piece.start_unix, piece.end_unix - _HALF_TICK_S, zone, "hour"):
+            uncounted[hour].append(piece)
+    return counted | {hour: _hour_ticks(hour, pieces) for hour, pieces in uncounted.items()}
 
 
 def _ticks_by_period(timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> dict[Period, _Ticks]:
     """Every period from the first that was heard to the last."""
-    pieces = _pieces_by_hour(timelines, zone)
-    if not pieces:
+    heard = _ticks_by_hour(timelines, zone)
+    if not heard:
         return {}
-    first = period_at(min(hour.start for hour in pieces), zone, unit)
-    last = period_at(max(hour.start for hour in pieces), zone, unit)
+    first = period_at(min(hour.start for hour in heard), zone, unit)
+    last = period_at(max(hour.start for hour in heard), zone, unit)
     totals: dict[Period, _Ticks] = defaultdict(_Ticks)
     for hour in periods(first.start, last.end, zone, "hour"):
-        totals[period_at(hour.start, zone, unit)].add(_hour_ticks(hour, pieces.get(hour, [])))
+        totals[period_at(hour.start, zone, unit)].add(heard.get(hour) or _hour_ticks(hour, []))
     return totals
 
 

@@ -112,17 +112,18 @@ class _Chapter(NamedTuple):
     title: str
 
 
-def _chapters(timeline: Timeline) -> list[_Chapter]:
+def _chapters(timeline: Timeline) -> Iterator[_Chapter]:
     """Each scene, named by its category and by the station's title at its middle."""
-    titles = [span for span in timeline.spans if span.kind == "title"]
-    scenes = [span for span in timeline.spans if span.kind == "scene"]
-    chapters = []
-    for scene in scenes:
+    titles = (span for span in timeline.spans if span.kind == "title")
+    title = next(titles, None)
+    for scene in timeline.spans:
+        if scene.kind != "scene":
+            continue
         middle_s = (scene.start_s + scene.end_s) / 2
-        playing = [title.label for title in titles if title.start_s <= middle_s < title.end_s]
-        name = f"{scene.label}: {playing[0]}" if playing else scene.label
-        chapters.append(_Chapter(scene.start_s, scene.end_s, printable(name)))
-    return chapters
+        while title and title.end_s <= middle_s:
+            title = next(titles, None)
+        name = f"{scene.label}: {title.label}" if title and title.start_s <= middle_s else scene.label
+        yield _Chapter(scene.start_s, scene.end_s, printable(name))
 
 
 def _ffmetadata_value(text: str) -> str:
@@ -167,7 +168,7 @@ def refuse_long_cue(timeline: Timeline) -> None:
 def cue(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
     """Scenes for which no track is left are remarks in the last track, whose title says so."""
     timeline = timelines[0]
-    chapters = _chapters(timeline)
+    chapters = list(_chapters(timeline))
     tracks, surplus = chapters[:MAX_CUE_TRACKS], chapters[MAX_CUE_TRACKS:]
     if surplus:
         tracks[-1] = tracks[-1]._replace(title=f"{len(surplus) + 1} scenes, from {tracks[-1].title}")

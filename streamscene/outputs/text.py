@@ -1,6 +1,6 @@
 """Tables for people to read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
 
 from streamscene.categories.catalogue import Catalogue
@@ -12,12 +12,23 @@ _MAX_NAMED_EFFECTS = 4
 _MIN_NAMED_SHARE = 0.05  # for all but the strongest
 
 
+def _widths(rows: Iterable[Sequence[object]]) -> list[int]:
+    widths: list[int] = []
+    for row in rows:
+        lengths = [len(str(cell)) for cell in row]
+        widths = list(map(max, widths or lengths, lengths))
+    return widths
+
+
+def _aligned(rows: Iterable[Sequence[object]], widths: Sequence[int], indent: str) -> Iterator[str]:
+    for row in rows:
+        cells = (printable(str(cell)).ljust(width) for cell, width in zip(row, widths, strict=True))
+        yield indent + "  ".join(cells).rstrip() + "\n"
+
+
 def columns(rows: Sequence[Sequence[object]], indent: str = "") -> Iterator[str]:
     """Rows as aligned lines."""
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        yield indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() + "\n"
+    return _aligned(rows, _widths(rows), indent)
 
 
 def strongest(effects: dict[str, float]) -> str:
@@ -46,14 +57,18 @@ def _when(timeline: Timeline, at_s: float, zone: tzinfo) -> str:
     return to_the_second.replace("T", " ")
 
 
+def _timeline_rows(timeline: Timeline, zone: tzinfo) -> Iterator[Sequence[str]]:
+    yield "start", "end", "what", "confidence"
+    for span in timeline.spans:
+        yield _when(timeline, span.start_s, zone), _when(timeline, span.end_s, zone), *_about(span)
+
+
 def timeline_table(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
-    """Each stream's scenes, with the effects that began in them below."""
+    """Each stream's scenes, with the effects that began in them below. The rows are made twice, and never kept."""
     for timeline in timelines:
-        rows = [("start", "end", "what", "confidence")]
-        for span in timeline.spans:
-            rows.append((_when(timeline, span.start_s, zone), _when(timeline, span.end_s, zone), *_about(span)))
+        widths = _widths(_timeline_rows(timeline, zone))
         yield printable(timeline.stream) + "\n"
-        yield from columns(rows, indent="  ")
+        yield from _aligned(_timeline_rows(timeline, zone), widths, indent="  ")
         yield "\n"
 
 

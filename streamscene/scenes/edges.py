@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from streamscene.arrays import rowwise_product
 from streamscene.effects.scoring import Windows
 from streamscene.features import Floats
-from streamscene.scenes.projection import rowwise_product
 from streamscene.segmentation import DISCOUNT_LAG
 
 SPAN = 2 * (DISCOUNT_LAG + 1)  # windows

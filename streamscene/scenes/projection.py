@@ -2,16 +2,11 @@
 
 import numpy as np
 
-from streamscene.arrays import unit_rows
+from streamscene.arrays import rowwise_product, unit_rows
 from streamscene.config import Profile
 from streamscene.effects.model import Model
 from streamscene.effects.scoring import Windows
 from streamscene.features import Floats
-
-
-def rowwise_product(rows: Floats, matrix: Floats) -> Floats:
-    """`rows @ matrix`, one row at a time, so that how a stream is cut into blocks changes no bit."""
-    return np.matmul(rows[:, None], matrix)[:, 0]
 
 
 def scene_features(model: Model, windows: Windows) -> Floats:

@@ -14,6 +14,7 @@ import numpy as np
 from streamscene.audio.write import audio_writer
 from streamscene.config import Clips
 from streamscene.effects.model import GENERAL_EFFECTS
+from streamscene.effects.tracker import LATEST_START_S
 from streamscene.events import Effect, EffectStart, Status, Window
 from streamscene.features import HOP_S, SAMPLE_RATE_HZ, WINDOW_S, Floats
 from streamscene.files import enforce_cap, finish_timed, slug, timed_path
@@ -117,8 +118,8 @@ class ClipSink(Sink):
                     tape = self._tapes[event.stream]
                     tape.add_window(event)
                     self._queue_clips(tape, heard_s=event.start_s)
-                    tape.forget(before_s=event.start_s - self._settings.pre_roll_s)
-                case EffectStart() if self._is_wanted(event.effect):
+                    tape.forget(before_s=event.start_s - LATEST_START_S - self._settings.pre_roll_s)
+                case EffectStart() if self._is_wanted(event):
                     start_s = event.start_s - self._settings.pre_roll_s
                     latest_end_s = event.start_s + self._settings.max_s
                     self._tapes[event.stream].open_clip(_OpenClip(event, start_s, latest_end_s))
@@ -127,10 +128,12 @@ class ClipSink(Sink):
                 case Status(online=False):
                     self._queue_clips(self._tapes[event.stream], heard_s=math.inf)
 
-    def _is_wanted(self, effect: str) -> bool:
-        if self._settings.effects:
-            return effect in self._settings.effects
-        return effect not in GENERAL_EFFECTS
+    def _is_wanted(self, event: EffectStart) -> bool:
+        """One sound gets one clip, under the most specific name that is wanted."""
+        wanted = self._settings.effects
+        if wanted:
+            return event.effect in wanted and event.child not in wanted
+        return event.effect not in GENERAL_EFFECTS and not event.child
 
     def _queue_clips(self, tape: _Tape, heard_s: float) -> None:
         for clip in tape.pop_clips(heard_s):

@@ -6,10 +6,11 @@ import math
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, tzinfo
 
 from streamscene import events
+from streamscene.effects.showing import is_shown
 from streamscene.events import Event
 from streamscene.files import printable
 from streamscene.sinks.base import Batch, Sink
@@ -67,7 +68,14 @@ def _origin(event: Event) -> str:
 
 class ConsoleSink(Sink):
     def __init__(
-        self, *, jsonl: bool, windows: bool, zone: tzinfo, input_can_wait: bool = False, duration_s: float | None = None
+        self,
+        *,
+        jsonl: bool,
+        windows: bool,
+        zone: tzinfo,
+        asked_for: Collection[str] = (),
+        input_can_wait: bool = False,
+        duration_s: float | None = None,
     ) -> None:
         """`input_can_wait` says that holding back the analysis loses no audio."""
         super().__init__()
@@ -75,6 +83,7 @@ class ConsoleSink(Sink):
         self._out = StandardOutput(sys.stdout.fileno())
         self._jsonl = jsonl
         self._zone = zone
+        self._asked_for = asked_for
         self._input_can_wait = input_can_wait
         self._exit_due_at = time.monotonic() + (duration_s or math.inf)
 
@@ -94,7 +103,7 @@ class ConsoleSink(Sink):
         return [
             f"{now}  {printable(_origin(event))}  {describe(event)}\n".encode(sys.stdout.encoding, "replace")
             for event in wanted
-            if not isinstance(event, events.Activity)
+            if not isinstance(event, events.Activity) and is_shown(event, self._asked_for)
         ]
 
     async def wait_for_room(self) -> None:

@@ -125,7 +125,7 @@ def _key(playlist: Playlist, tag: _Fields | None, segment_number: int) -> Key | 
 
 
 def _parse(playlist: Playlist) -> _Fields:
-    import m3u8  # type: ignore[import-untyped]  # only HLS needs it, so it is kept out of start-up
+    import m3u8  # only HLS needs it, so it is kept out of start-up
 
     lines = playlist.lines
     if any(line.startswith("#EXT-X-KEY:") and "AES-128" in line for line in lines):

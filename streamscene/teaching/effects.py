@@ -4,28 +4,30 @@ The encoder and the built-in effects' arrays are copied as they are, so their sc
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from streamscene.arrays import sigmoid, unit_rows
-from streamscene.audio.synth import coloured_noise
-from streamscene.effects.model import COUNTER, Model
-from streamscene.effects.scoring import Memory, score
+from streamscene.effects.model import COUNTER, READOUT_THRESHOLD, Model
 from streamscene.errors import unknown
-from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ, Floats
-from streamscene.teaching.examples import BACKGROUND, Example, Flags, loud_windows
+from streamscene.features import SAMPLE_RATE_HZ, Floats
+from streamscene.teaching.examples import BACKGROUND, Example
+from streamscene.teaching.readout import BANK_SCALE, Readouts, fit_readouts
+from streamscene.teaching.variants import Encoded, encode
 
 FOLDS = 5
 OWN = "my_"  # put before a name that a built-in effect has
-SHRINKAGE = 1.5
-PENALTY = 0.04
-NEGATIVE_WEIGHT = 8.0  # all that is not the effect, against its examples
-_VARIANTS = 12
+# Against an effect's own examples, which together weigh 1:
+BANK_WEIGHT = 8.0  # the model's background
+COUNTER_WEIGHT = 2.0  # the user's counter-examples and background
+OTHERS_WEIGHT = 3.0  # at most, the examples of the user's other effects
+_MOST_VARIANTS = 11
 _BUDGET_S = 8000  # of audio to encode, variants included
-_ROWS = 12_000
-_STEPS = 120
+_MOST_ROWS = 12_000
+_FEWEST_ROWS = 4  # of each example
+_PER_EFFECT_ARRAYS = ("hmm_start", "hmm_transitions", "hmm_means", "hmm_variances", "calibration")
 
 
 class Finding(NamedTuple):
@@ -40,48 +42,12 @@ class Finding(NamedTuple):
     missed: list[str]
 
 
-def _variants(samples: Floats, count: int, rng: np.random.Generator) -> Iterator[tuple[Floats, Flags]]:
-    """Hops of the example, and which windows hold it: as it is, then shifted, at other speeds and in noise."""
-    for n in range(count):
-        speed, lead = (2 ** rng.uniform(-0.06, 0.06), int(rng.integers(HOP_SAMPLES))) if n else (1.0, 0)
-        moved = np.interp(np.arange(0, len(samples), speed), np.arange(len(samples)), samples)
-        size = max(2, -(-(lead + len(moved)) // HOP_SAMPLES)) * HOP_SAMPLES
-        hops = np.pad(moved, (lead, size - lead - len(moved))).reshape(-1, HOP_SAMPLES)
-        noise = coloured_noise(1, rng.uniform(0, 2), rng) * hops.std(axis=1).max() * 10 ** rng.uniform(-2.5, -0.7)
-        yield (hops + np.resize(noise, hops.shape) * bool(n)).astype(np.float32), loud_windows(hops)
+class _Lesson(NamedTuple):
+    """An example, ready to be fitted to."""
 
-
-def _windows(model: Model, hops: Floats) -> Floats:
-    """For each window, the blend of embeddings whose readout is the logit that the effect's HMMs will give it."""
-    rows = np.pad(unit_rows(model.encoder.hear(hops).embedding), ((1, 1), (0, 0)), "edge")
-    return (rows[:-3] + 3 * rows[1:-2] + 3 * rows[2:-1] + rows[3:]) / 8
-
-
-def _fit(x: Floats, truth: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Weights and biases of many logistic regressions on the same rows, by accelerated gradient descent."""
-    centre, spread = x.mean(axis=0), np.cov(x, rowvar=False)
-    values, directions = np.linalg.eigh(spread)
-    whitening = (directions / np.sqrt(values + SHRINKAGE * values.mean())).astype(np.float32)
-    z = np.concatenate([(x - centre) @ whitening, np.ones((len(x), 1), np.float32)], axis=1)
-    steepest = np.ones((z.shape[1], truth.shape[1]), np.float32)
-    for _ in range(8):  # each regression's largest curvature, by power iteration
-        steepest = z.T @ (weights * (z @ unit_rows(steepest.T).T))
-    step = 1 / (np.linalg.norm(steepest, axis=0) / 4 + PENALTY)
-    w = ahead = np.zeros_like(steepest)
-    for n in range(_STEPS):
-        slope = z.T @ (weights * (sigmoid(z @ ahead) - truth))
-        slope[:-1] += PENALTY * ahead[:-1]
-        before, w = w, ahead - step * slope
-        ahead = w + n / (n + 3) * (w - before)
-    readout = whitening @ w[:-1]
-    return readout, w[-1] - centre @ readout
-
-
-def _built_in_names(model: Model, examples: Sequence[Example]) -> list[Example]:
-    """The examples, with those named like a built-in effect renamed, so that it keeps its scores."""
-    taken = {example.name for example in examples} & {*model.effects[: model.built_in], "other"}
-    names = {name: OWN + name for name in taken} | {COUNTER + name: COUNTER + OWN + name for name in taken}
-    return [example._replace(name=names.get(example.name, example.name)) for example in examples]
+    example: Example
+    encoded: Encoded
+    fold: int
 
 
 def teach(model: Model, examples: Sequence[Example]) -> tuple[Model, list[Finding]]:
@@ -90,81 +56,134 @@ def teach(model: Model, examples: Sequence[Example]) -> tuple[Model, list[Findin
     Counter-examples of an effect that is taught here count against it. Those of any other effect
     become a readout of their own, which holds back that effect's events.
     """
-    examples, rng = _built_in_names(model, examples), np.random.default_rng(0)
+    examples = _apart_from_built_in(model, examples)
+    names = _names_to_teach(model, examples)
+    lessons = _lessons(model, examples, names)
+    *left_out, whole = _fit(model, lessons, names)
+    peaks = np.array([_peak_logits(left_out[lesson.fold], lesson) for lesson in lessons])
+    findings = [_finding(model, name, lessons, peaks[:, n] > 0) for n, name in enumerate(names)]
+    return _with_readouts(model, findings, whole), findings
+
+
+def _apart_from_built_in(model: Model, examples: Sequence[Example]) -> list[Example]:
+    """The examples, with those named like a built-in effect renamed, so that it keeps its scores."""
+    taken = {example.name for example in examples} & {*model.effects[: model.built_in], "other"}
+    names = {name: OWN + name for name in taken} | {COUNTER + name: COUNTER + OWN + name for name in taken}
+    return [example._replace(name=names.get(example.name, example.name)) for example in examples]
+
+
+def _names_to_teach(model: Model, examples: Sequence[Example]) -> list[str]:
     given = sorted({example.name for example in examples} - {BACKGROUND})
-    names = [name for name in given if not (name.startswith(COUNTER) and name.removeprefix(COUNTER) in given)]
-    for name in names:
-        if name.startswith(COUNTER) and name.removeprefix(COUNTER) not in model.effects:
-            raise unknown("effect after not_:", name.removeprefix(COUNTER), [*model.effects, *given])
+    names = []
+    for name in given:
+        if name.startswith(COUNTER):
+            countered = name.removeprefix(COUNTER)
+            if countered in given:
+                continue
+            if countered not in model.effects and countered not in model.classes:
+                raise unknown("effect after not_:", countered, [*model.effects, *model.classes, *given])
+        names.append(name)
+    return names
+
+
+def _lessons(model: Model, examples: Sequence[Example], names: Sequence[str]) -> list[_Lesson]:
+    rng = np.random.default_rng(0)
     seconds = sum(len(example.samples) for example in examples) / SAMPLE_RATE_HZ
-    count = int(np.clip(_BUDGET_S / seconds, 1, _VARIANTS))
-    rows, plain = [], []
+    variants = int(np.clip(_BUDGET_S / seconds - 1, 0, _MOST_VARIANTS))
+    rows_each = max(_FEWEST_ROWS, _MOST_ROWS // len(examples))
+    seen = Counter[str]()
+    lessons = []
     for example in examples:
-        counter = example.name == BACKGROUND or example.name not in names
-        variants = [_windows(model, hops)[loud | counter] for hops, loud in _variants(example.samples, count, rng)]
-        every = np.concatenate(variants)
-        rows.append(every[rng.permutation(len(every))[: max(4, _ROWS // len(examples))]])
-        plain.append(variants[0])
-    bank = model.arrays["background"].astype(np.float32) / 512
-    own = np.array([example.name for example in examples])
-    folds = np.array([np.count_nonzero(own[:n] == name) % FOLDS for n, name in enumerate(own)])
-    sizes = np.array([len(each) for each in rows])
-    x = np.concatenate([*rows, bank])
-    fold = np.concatenate([np.repeat(folds, sizes), np.arange(len(bank)) % FOLDS])
-    truth = np.concatenate([np.repeat(own[:, None] == names, sizes, axis=0), np.zeros((len(bank), len(names)), bool)])
-    weights = np.stack([_row_weights(model, name, own, sizes) for name in names], axis=1)
-    kept = [fold != left_out for left_out in range(FOLDS + 1)]  # the last leaves nothing out
-    readout, bias = _fit(
-        x, np.tile(truth, len(kept)), np.concatenate([weights * k[:, None] for k in kept], axis=1).astype(np.float32)
+        encoded = encode(model, example.samples, variants, pauses_too=example.name not in names, rng=rng)
+        fair_share = rng.permutation(encoded.varied)[:rows_each]
+        lessons.append(_Lesson(example, encoded._replace(varied=fair_share), seen[example.name] % FOLDS))
+        seen[example.name] += 1
+    return lessons
+
+
+def _fit(model: Model, lessons: Sequence[_Lesson], names: Sequence[str]) -> list[Readouts]:
+    """The names' readouts with each fold left out in turn, and then with none left out."""
+    bank = model.arrays["background"].astype(np.float32) / BANK_SCALE
+    sizes = [len(lesson.encoded.varied) for lesson in lessons]
+    is_example = np.array([[lesson.example.name == name for name in names] for lesson in lessons])
+    truth = np.concatenate([np.repeat(is_example, sizes, axis=0), np.zeros((len(bank), len(names)))])
+    folds = np.concatenate([np.repeat([lesson.fold for lesson in lessons], sizes), np.arange(len(bank)) % FOLDS])
+    weights = np.stack([_row_weights(model, name, lessons) for name in names], axis=1)
+    each_fit = [np.where(folds[:, None] == left_out, 0, weights) for left_out in range(FOLDS)] + [weights]
+    fitted = fit_readouts(
+        embeddings=np.concatenate([*(lesson.encoded.varied for lesson in lessons), bank]),
+        truth=np.tile(truth, len(each_fit)).astype(np.float32),
+        row_weights=np.concatenate(each_fit, axis=1).astype(np.float32),
     )
-    readout, bias = readout.reshape(len(readout), len(kept), -1), bias.reshape(len(kept), -1)
-    best = np.array([(each @ readout[:, f] + bias[f]).max(axis=0) for each, f in zip(plain, folds, strict=True)])
-    findings = [_finding(model, name, best[:, n] > 0, examples) for n, name in enumerate(names)]
-    return _with_readouts(model, findings, readout[:, -1], bias[-1]), findings
+    parts = zip(np.split(fitted.weights, len(each_fit), axis=1), np.split(fitted.bias, len(each_fit)), strict=True)
+    return [Readouts(weights, bias) for weights, bias in parts]
 
 
-def _row_weights(model: Model, name: str, own: Floats, sizes: Floats) -> Floats:
-    """Each example counts alike, however long it is. Counter-examples together count twice what examples do."""
-    mine, against = own == name, (own == COUNTER + name) | (own == BACKGROUND)
-    others = ~mine & ~against
-    each = mine / mine.sum() + 2 * against / max(against.sum(), 1) + others / max(others.sum() / 3, mine.sum())
+def _row_weights(model: Model, name: str, lessons: Sequence[_Lesson]) -> Floats:
+    """What each row counts for in one effect's fit. Each example counts alike, however long it is."""
+    counts = Counter(lesson.example.name for lesson in lessons)
+    counters = counts[COUNTER + name] + counts[BACKGROUND]
+    others = len(lessons) - counts[name] - counters
+    weights = []
+    for lesson in lessons:
+        if lesson.example.name == name:
+            weight = 1 / counts[name]
+        elif lesson.example.name in (COUNTER + name, BACKGROUND):
+            weight = COUNTER_WEIGHT / counters
+        else:
+            weight = min(OTHERS_WEIGHT / others, 1 / counts[name])
+        weights.append(np.full(len(lesson.encoded.varied), weight / len(lesson.encoded.varied)))
+
     sounding = model.arrays["background_effects"]
-    bank = np.full(len(sounding), NEGATIVE_WEIGHT / len(sounding))
-    if (effect := name.removeprefix(COUNTER)) in model.effects[: model.built_in]:  # real dogs must not become not_dog
-        real = sounding[:, model.effects.index(effect)]
-        bank += NEGATIVE_WEIGHT * real / max(real.sum(), 1)
-    return np.concatenate([np.repeat(each / sizes, sizes.astype(int)), bank])
+    bank = np.full(len(sounding), BANK_WEIGHT / len(sounding))
+    countered = name.removeprefix(COUNTER)
+    if countered in model.effects[: model.built_in]:  # real dogs must not become not_dog
+        real = sounding[:, model.effects.index(countered)]
+        bank[real] += BANK_WEIGHT / max(real.sum(), 1)
+    return np.concatenate([*weights, bank])
 
 
-def _finding(model: Model, name: str, fired: Flags, examples: Sequence[Example]) -> Finding:
-    mine = [(example, hit) for example, hit in zip(examples, fired, strict=True) if example.name == name]
-    confused = Counter(e.name for e, hit in zip(examples, fired, strict=True) if hit and e.name != name)
-    hits, heard = sum(hit for _, hit in mine), Counter[str]()
-    for example, _ in mine[:10]:
-        hops = next(_variants(example.samples, 1, np.random.default_rng(0)))[0]
-        peak = score(model, [Memory()], [hops], last=True)[0].confidence.max(axis=0)
-        heard.update(e for n, e in enumerate(model.effects[: model.built_in - 1]) if peak[n] >= model.thresholds[n])
-    resembles = next((e for e, count in heard.most_common() if 2 * count > len(mine[:10]) and e != "noise"), "")
-    if len(mine) < 2:
-        return Finding(name, 1, np.nan, np.nan, confused, resembles, [])
-    missed = [example.where for example, hit in mine if not hit]
-    return Finding(
-        name, len(mine), hits / max(hits + confused.total(), 1), hits / len(mine), confused, resembles, missed
-    )
+def _peak_logits(readouts: Readouts, lesson: _Lesson) -> Floats:
+    return (lesson.encoded.plain @ readouts.weights + readouts.bias).max(axis=0)
 
 
-def _with_readouts(model: Model, findings: Sequence[Finding], readout: Floats, bias: Floats) -> Model:
-    names, arrays = [finding.effect for finding in findings], dict(model.arrays)
+def _resembled(model: Model, lessons: Sequence[_Lesson]) -> str:
+    """The built-in effect that most of these examples set off, if there is one."""
+    set_off = np.mean([lesson.encoded.peaks >= model.thresholds for lesson in lessons], axis=0)[: model.silence]
+    set_off[model.noise] = 0
+    return model.effects[set_off.argmax()] if set_off.max() > 0.5 else ""
+
+
+def _finding(model: Model, name: str, lessons: Sequence[_Lesson], fired: NDArray[np.bool_]) -> Finding:
+    own, missed, confused = [], [], Counter[str]()
+    for lesson, hit in zip(lessons, fired, strict=True):
+        if lesson.example.name == name:
+            own.append(lesson)
+            if not hit:
+                missed.append(lesson.example.where)
+        elif hit:
+            confused[lesson.example.name] += 1
+    resembles = _resembled(model, own)
+    if len(own) < 2:
+        return Finding(name, len(own), np.nan, np.nan, confused, resembles, [])
+    hits = len(own) - len(missed)
+    precision = hits / max(hits + confused.total(), 1)
+    return Finding(name, len(own), precision, hits / len(own), confused, resembles, missed)
+
+
+def _with_readouts(model: Model, findings: Sequence[Finding], readouts: Readouts) -> Model:
+    names = [finding.effect for finding in findings]
     staying = [n for n, effect in enumerate(model.effects) if effect not in names]
     taught = [n - model.built_in for n in staying[model.built_in :]]
+    arrays = dict(model.arrays)
     # Each new effect starts as a copy of silence, whose HMMs pass a calibrated logit through unchanged.
-    order = [*staying, *[model.built_in - 1] * len(names)]
-    for key in ("hmm_start", "hmm_transitions", "hmm_means", "hmm_variances", "calibration", "thresholds", "enabled"):
+    order = [*staying, *[model.silence] * len(names)]
+    for key in _PER_EFFECT_ARRAYS:
         arrays[key] = arrays[key][..., order]
-    arrays["thresholds"][len(staying) :] = 0.5
-    arrays["enabled"][len(staying) :] = [not name.startswith(COUNTER) for name in names]
     arrays["effects"] = np.array([*(model.effects[n] for n in staying), *names])
-    arrays["figures"] = np.concatenate([arrays["figures"][staying], [[f.recall, np.nan] for f in findings]])
-    arrays["taught_weights"] = np.concatenate([model.taught_weights[:, taught], readout], axis=1, dtype=np.float32)
-    arrays["taught_bias"] = np.concatenate([model.taught_bias[taught], bias], dtype=np.float32)
+    arrays["thresholds"] = np.append(model.thresholds[staying], [READOUT_THRESHOLD] * len(names))
+    arrays["enabled"] = np.append(model.enabled[staying], [not name.startswith(COUNTER) for name in names])
+    arrays["figures"] = np.concatenate([arrays["figures"][staying], [[found.recall, np.nan] for found in findings]])
+    arrays["taught_weights"] = np.hstack([model.taught_weights[:, taught], readouts.weights], dtype=np.float32)
+    arrays["taught_bias"] = np.hstack([model.taught_bias[taught], readouts.bias], dtype=np.float32)
     return Model(arrays)

@@ -1,5 +1,6 @@
 """A folder of a user's recordings as examples: a name, and a few seconds of sound."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -7,20 +8,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamscene.audio.folders import walk
 from streamscene.audio.read import mono_blocks
 from streamscene.effects.model import COUNTER
 from streamscene.errors import StreamsceneError
-from streamscene.features import HOP_S, SAMPLE_RATE_HZ, Floats, level_db
+from streamscene.features import SAMPLE_RATE_HZ, Floats
 from streamscene.timeline.sheets import Label, labels_of
 
-Flags = NDArray[np.bool_]
 BACKGROUND = "background"  # the name of sound that is none of the effects
 MAX_EFFECTS = 50
 MAX_EXAMPLES = 2000
 MAX_EXAMPLE_S = 30.0  # of a longer one, the loudest stretch is used
+_SEARCH_STEP_S = 4
+_POINT_S = 1.0  # a point label stands for this long after it
+_MARGIN_S = 1.0  # background keeps this far from any label
+_SHORTEST_BACKGROUND_S = 2.0
 _BACKGROUND_S = 10.0
 _BACKGROUND_PIECES = 12  # from between the labels of each recording
 
@@ -38,45 +41,63 @@ def effect_name(text: str) -> str:
 
 def _loudest(path: Path) -> Floats:
     """The whole of a short recording; of a long one, its loudest stretch."""
-    most, size = int(MAX_EXAMPLE_S * SAMPLE_RATE_HZ), int(HOP_S * SAMPLE_RATE_HZ)
+    most = int(MAX_EXAMPLE_S * SAMPLE_RATE_HZ)
     best = recent = np.empty(0, np.float32)
     for block in mono_blocks(path):
         recent = np.concatenate([recent[-most:], block])
-        for start in range(0, max(1, len(recent) - most + 1), 8 * size):
-            if (some := recent[start : start + most]) @ some >= best @ best:
-                best = some.copy()
+        for start in range(0, max(1, len(recent) - most + 1), _SEARCH_STEP_S * SAMPLE_RATE_HZ):
+            stretch = recent[start : start + most]
+            if stretch @ stretch >= best @ best:
+                best = stretch.copy()
     return best
 
 
 def _between(labels: Sequence[Label]) -> list[Label]:
     """Stretches of a labelled recording in which nothing is labelled, up to a little after the last label."""
-    free, at_s = [], 0.0
-    for start_s, end_s, *_ in [*labels, Label(max(label.end_s for label in labels) + _BACKGROUND_S, 0, "")]:
-        if start_s - at_s >= 4:
-            free.append(Label(at_s + 1, min(start_s - 1, at_s + 1 + _BACKGROUND_S), BACKGROUND))
-        at_s = max(at_s, end_s)
-    return free[:: -(-len(free) // _BACKGROUND_PIECES) or 1]
+    last_s = max(label.end_s for label in labels) + _BACKGROUND_S
+    free = []
+    covered_s = 0.0
+    for label in [*labels, Label(last_s, last_s, "")]:
+        start_s, end_s = covered_s + _MARGIN_S, label.start_s - _MARGIN_S
+        if end_s - start_s >= _SHORTEST_BACKGROUND_S:
+            free.append(Label(start_s, min(end_s, start_s + _BACKGROUND_S), BACKGROUND))
+        covered_s = max(covered_s, label.end_s)
+    return free[:: max(1, math.ceil(len(free) / _BACKGROUND_PIECES))]
+
+
+def _with_length(label: Label) -> Label:
+    if label.end_s > label.start_s:
+        return label._replace(end_s=min(label.end_s, label.start_s + MAX_EXAMPLE_S))
+    return label._replace(end_s=label.start_s + _POINT_S)
+
+
+def _cut_out(path: Path, labels: Sequence[Label]) -> list[list[Floats]]:
+    """Each label's samples, in pieces. One that lies past the recording's end gets none."""
+    pieces: list[list[Floats]] = [[] for _ in labels]
+    at = 0
+    for block in mono_blocks(path):
+        for label, own in zip(labels, pieces, strict=True):
+            start, end = int(label.start_s * SAMPLE_RATE_HZ) - at, int(label.end_s * SAMPLE_RATE_HZ) - at
+            if start < len(block) and end > 0:
+                own.append(block[max(0, start) : end].copy())
+        at += len(block)
+    return pieces
 
 
 def _labelled(path: Path, labels: Sequence[Label], folder_name: str) -> Iterator[Example]:
-    """A point label stands for the second after it."""
-    labels = [label if label.end_s > label.start_s else label._replace(end_s=label.start_s + 1) for label in labels]
-    labels = [*labels, *_between(labels)]
-    pieces: list[list[Floats]] = [[] for _ in labels]
-    edges = [(int(a * SAMPLE_RATE_HZ), int(min(b, a + MAX_EXAMPLE_S) * SAMPLE_RATE_HZ)) for a, b, *_ in labels]
-    at = 0
-    for block in mono_blocks(path):
-        for (start, end), own in zip(edges, pieces, strict=True):
-            if start < at + len(block) and end > at:
-                own.append(block[max(0, start - at) : end - at].copy())
-        at += len(block)
-    for label, own in zip(labels, pieces, strict=True):
-        where, name = f"{path} at {label.start_s:.1f} s", effect_name(label.text) or folder_name
-        if name == BACKGROUND and not own:
+    """An example for each label, and some of what lies between them."""
+    background = _between([label._replace(end_s=max(label.end_s, _with_length(label).end_s)) for label in labels])
+    labels = [*map(_with_length, labels), *background]
+    for label, pieces in zip(labels, _cut_out(path, labels), strict=True):
+        where = f"{path} at {label.start_s:.1f} s"
+        name = effect_name(label.text) or folder_name
+        if not pieces and name == BACKGROUND:
             continue
-        if not own or not name:
-            raise StreamsceneError(f"{where}: the label {'has no text' if own else 'lies past the end'}; correct it")
-        yield Example(name, np.concatenate(own), where)
+        if not pieces:
+            raise StreamsceneError(f"{where}: the label lies past the end; correct it")
+        if not name:
+            raise StreamsceneError(f"{where}: the label has no text; correct it")
+        yield Example(name, np.concatenate(pieces), where)
 
 
 def examples_in(folder: Path) -> list[Example]:
@@ -111,10 +132,3 @@ def examples_in(folder: Path) -> list[Example]:
 def _check_count(count: int) -> None:
     if count > MAX_EXAMPLES:
         raise StreamsceneError(f"there are over {MAX_EXAMPLES} examples; a few dozen of each effect are plenty")
-
-
-def loud_windows(hops: Floats, within_db: float = 12.0) -> Flags:
-    """Which windows of an example's hops hold the sound, and not only the pause round it."""
-    levels = level_db(hops)
-    either = np.maximum(levels[:-1], levels[1:])
-    return either >= either.max() - within_db

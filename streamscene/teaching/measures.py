@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from streamscene.effects.tracker import PAUSE_S
+from streamscene.effects.habits import PAUSE_S
 from streamscene.events import Scene
 from streamscene.timeline.sheets import Label
 

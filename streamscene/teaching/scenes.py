@@ -51,7 +51,7 @@ def fit_projection(model: Model, settings: Analysis, recordings: Sequence[Path])
     name = f"lda_{profile.projection}"
     width = _feature_count(model, profile)
     # Only features are wanted, but a pipeline refuses a model that has no projection of this name yet.
-    blank = Model({**model.arrays, name: np.zeros((width + 1, 1), np.float32)})
+    blank = Model({**model.arrays, name: np.zeros((width + 1, 1), np.float32)}).naming(model.effects)
     smoothing = max(MIN_SMOOTHING, round(SMOOTHING_SHARE * profile.min_scene_s / HOP_S))
     scenes = list(labelled_scenes(blank, settings, recordings, smoothing))
     if len(scenes) < MIN_SCENES:

@@ -27,7 +27,7 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("format", ["jsonl", "csv", "dcase", "audacity", "vtt"])
+@pytest.mark.parametrize("format", ["jsonl", "csv", "dcase", "audacity", "vtt", "table", "airtime", "ffmetadata"])
 def test_an_export_holds_few_rows_at_a_time(folder, tmp_path, format):
     args = parse(["history", "--data-dir", str(folder), "--format", format, "-o", str(tmp_path / "out")])
     stored.history(args)  # which loads its modules

@@ -2,10 +2,12 @@
 
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from streamscene import events
+from streamscene.effects.showing import is_shown
 from streamscene.events import Event
 from streamscene.sinks.console import describe
 from streamscene.sinks.dead_air import DeadAirSensor
@@ -112,8 +114,16 @@ def _is_alarming(event: events.StreamEvent) -> bool:
 
 
 class DashboardState:
-    def __init__(self, thresholds: Mapping[str, Mapping[str, float]], catalogues: Mapping[str, str]) -> None:
-        """Both are by stream: its effects' thresholds, and the name of its set of categories."""
+    def __init__(
+        self,
+        thresholds: Mapping[str, Mapping[str, float]],
+        catalogues: Mapping[str, str],
+        parents: Mapping[str, str],
+        asked_for: Collection[str],
+    ) -> None:
+        """The first two are by stream: its effects' thresholds, and the name of its set of categories."""
+        self._parents = parents
+        self._asked_for = asked_for
         self.streams = {name: StreamState(name, catalogues[name], own) for name, own in thresholds.items()}
         self.notes: deque[Note] = deque(maxlen=MAX_NOTES)
         self.category_names: dict[CategoryKey, str] = {}
@@ -124,10 +134,18 @@ class DashboardState:
             self.effect_groups[event.catalogue] = event.groups
         elif isinstance(event, events.Category):
             self._take_category(event)
+        elif isinstance(event, events.Window):
+            self.streams[event.stream].take(self._most_specific(event))
         else:
             self.streams[event.stream].take(event)
-            if not isinstance(event, events.Window | events.Activity | events.Effect):
+            if not isinstance(event, events.Activity | events.Effect) and is_shown(event, self._asked_for):
                 self.note(event.stream, describe(event), alarming=_is_alarming(event))
+
+    def _most_specific(self, window: events.Window) -> events.Window:
+        """The window without the score of a parent whose child is sounding, so that one sound takes one lane."""
+        sounding = self.streams[window.stream].sounding
+        hidden = {parent: 0.0 for child, parent in self._parents.items() if child in sounding}
+        return replace(window, scores=window.scores | hidden) if hidden else window
 
     def _take_category(self, event: events.Category) -> None:
         key = CategoryKey(event.catalogue, event.category)

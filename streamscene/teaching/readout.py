@@ -1,0 +1,49 @@
+"""Logistic readouts of the encoder's embedding, many at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from streamscene.arrays import sigmoid, unit_rows
+from streamscene.features import Floats
+
+BANK_SCALE = 512  # a model keeps its background's unit embeddings in bytes, multiplied by this
+# Whitening would lean on faint directions, in which five examples share their microphone more than their sound.
+# So it is held back by this many times the mean variance.
+SHRINKAGE = 1.5
+PENALTY = 0.04
+_STEPS = 120
+_POWER_STEPS = 8
+_STEEPEST_SIGMOID = 0.25
+
+
+class Readouts(NamedTuple):
+    weights: Floats  # (512, readouts)
+    bias: Floats  # (readouts,)
+
+
+def _step_sizes(inputs: Floats, row_weights: Floats) -> Floats:
+    """One over each regression's largest curvature, which power iteration finds."""
+    steepest: Floats = np.ones((inputs.shape[1], row_weights.shape[1]), np.float32)
+    for _ in range(_POWER_STEPS):
+        steepest = inputs.T @ (row_weights * (inputs @ unit_rows(steepest.T).T))
+    return 1 / (_STEEPEST_SIGMOID * np.linalg.norm(steepest, axis=0) + PENALTY)
+
+
+def fit_readouts(embeddings: Floats, truth: Floats, row_weights: Floats) -> Readouts:
+    """A regression for each column of `truth` and `row_weights` (rows, readouts), by accelerated gradient descent."""
+    centre = embeddings.mean(axis=0)
+    variances, directions = np.linalg.eigh(np.cov(embeddings, rowvar=False))
+    whitening = (directions / np.sqrt(variances + SHRINKAGE * variances.mean())).astype(np.float32)
+    inputs = np.pad((embeddings - centre) @ whitening, ((0, 0), (0, 1)), constant_values=1)  # the last is for the bias
+    step_sizes = _step_sizes(inputs, row_weights)
+    solution = np.zeros((inputs.shape[1], truth.shape[1]), np.float32)
+    ahead = solution
+    for step in range(_STEPS):
+        slope = inputs.T @ (row_weights * (sigmoid(inputs @ ahead) - truth))
+        slope[:-1] += PENALTY * ahead[:-1]
+        before = solution
+        solution = ahead - step_sizes * slope
+        ahead = solution + step / (step + 3) * (solution - before)  # Nesterov's momentum
+    weights = whitening @ solution[:-1]
+    return Readouts(weights, solution[-1] - centre @ weights)
