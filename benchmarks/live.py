@@ -8,13 +8,13 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
 
 from benchmarks import COMMAND
-from streamscene.timeline.walltime import unix
 from tests.running import start
 from tests.servers import Mosquitto, free_port
 
@@ -59,6 +59,10 @@ def _cpu_s(pid: int) -> dict[int, int]:
     }
 
 
+def _length_s(span: dict[str, str]) -> float:
+    return (datetime.fromisoformat(span["end_time"]) - datetime.fromisoformat(span["start_time"])).total_seconds()
+
+
 def load(stack: ExitStack, recording: Path, streams: int, *options: str) -> Load:
     """With no streams, it listens to a port that refuses."""
     folder, port = (
@@ -81,7 +85,7 @@ def load(stack: ExitStack, recording: Path, streams: int, *options: str) -> Load
     )
     spans = list(map(json.loads, history.splitlines()))
     assert len({span["stream"] for span in spans}) == streams
-    lost_s = sum(unix(span["end_time"]) - unix(span["start_time"]) for span in spans if span["type"] == "gap")
+    lost_s = sum(_length_s(span) for span in spans if span["type"] == "gap")
     # The loop's thread and the analysis's are the two oldest that work; each source's thread receives and decodes.
     own = [thread for thread in sorted(used) if used[thread]][:2]
     return Load(sum(used[thread] for thread in own), sum(used.values()), memory_mb, lost_s)

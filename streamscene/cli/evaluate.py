@@ -8,14 +8,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from streamscene.cli import complain
 from streamscene.cli.settings import settings
 from streamscene.cli.teach import all_recordings, figure_text
 from streamscene.config import Config
-from streamscene.effects.model import Model, load_model
-from streamscene.effects.thresholds import model_for
+from streamscene.effects.model import Model
+from streamscene.effects.thresholds import model_for, with_classes_on
 from streamscene.errors import InputError, StreamsceneError
 from streamscene.events import Effect, Scene
 from streamscene.offline.categorise import categorise
@@ -58,8 +56,7 @@ def evaluate(args: Namespace) -> None:
     paths = all_recordings(args.inputs)
     truths = [_truth_of(path) for path in paths]  # first, so that bad labels are refused before the long work
     named = {effect_name(label.text) for truth in truths for label in truth.effects or []}
-    classes = sorted(named.intersection(load_model(config.model).classes))
-    config = replace(config, enable=(*config.enable, *classes))
+    config = with_classes_on(config, named)
     model = model_for(config)
     recordings = _analysed(paths, truths, model, config)
     if strange := sorted(named.difference(model.effects)):

@@ -2,9 +2,10 @@
 
 import time
 
-from streamscene.events import Activity, Context, Effect, EffectStart, Scene, Status, Window
+from streamscene.events import Activity, Context, Effect, EffectStart, Scene, Status, StreamEvent, Window
+from streamscene.live.live_stream import MACHINE_LOST
 from streamscene.live.streams import Output, Resume
-from streamscene.timeline.walltime import iso, unix
+from streamscene.timeline.walltime import stamped, unix_times
 
 
 class StreamProgress:
@@ -33,43 +34,30 @@ class StreamProgress:
                 del self._sounding[event.effect]
 
     def _reach_end_of(self, event: Window | Context | Scene) -> None:
-        end = Resume(at_s=event.end_s, at_unix=unix(event.end_time))
+        end = Resume(at_s=event.end_s, at_unix=unix_times(event).end)
         if self.reached is None or end > self.reached:
             self.reached = end
 
     def close(self) -> list[Output]:
         """The events that the lost node still owed: the end of all that was open, and that the stream is offline."""
-        end = self.reached or Resume(at_s=0.0, at_unix=time.time())
+        now_unix = time.time()
+        end = self.reached or Resume(at_s=0.0, at_unix=now_unix)
         events: list[Output] = [self._ended_effect(start, end) for start in self._sounding.values()]
         if end.at_s > self._scene_start_s:
             events.append(self._ended_scene(end))
-        now = iso(time.time())
-        events.append(Activity(self._stream, end.at_s, on=False, start_time=now))
-        events.append(Status(self._stream, end.at_s, online=False, reason="its machine was lost", start_time=now))
+        events.append(stamped(Activity(self._stream, end.at_s, on=False), lambda _: now_unix))
+        events.append(stamped(Status(self._stream, end.at_s, online=False, reason=MACHINE_LOST), lambda _: now_unix))
         self._sounding = {}
         self._context = None
         self._scene_start_s = end.at_s
         return events
 
-    def _ended_effect(self, start: EffectStart, end: Resume) -> Effect:
-        return Effect(
-            stream=self._stream,
-            effect=start.effect,
-            start_s=start.start_s,
-            end_s=end.at_s,
-            confidence=start.confidence,
-            start_time=start.start_time,
-            end_time=iso(end.at_unix),
-        )
+    def _ended_effect(self, start: EffectStart, end: Resume) -> StreamEvent:
+        effect = Effect(self._stream, start.effect, start.start_s, end.at_s, start.confidence, child=start.child)
+        return stamped(effect, lambda at_s: unix_times(start).start if at_s == start.start_s else end.at_unix)
 
-    def _ended_scene(self, end: Resume) -> Scene:
+    def _ended_scene(self, end: Resume) -> StreamEvent:
         start_s = self._scene_start_s
-        return Scene(
-            stream=self._stream,
-            start_s=start_s,
-            end_s=end.at_s,
-            effects=self._context.effects if self._context else {},
-            typical_s=(start_s + end.at_s) / 2,
-            start_time=iso(end.at_unix - end.at_s + start_s),
-            end_time=iso(end.at_unix),
-        )
+        effects = self._context.effects if self._context else {}
+        scene = Scene(self._stream, start_s, end.at_s, effects, typical_s=(start_s + end.at_s) / 2)
+        return stamped(scene, lambda at_s: end.at_unix - end.at_s + at_s)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import numpy as np
+from msgspec.structs import replace
 
 from streamscene.config import Analysis, Config, load_profile
 from streamscene.effects.model import GENERAL_EFFECTS, Model, load_model
@@ -19,6 +20,12 @@ def check_effects(model: Model, names: Iterable[str]) -> None:
 def switched_on(settings: Analysis) -> list[str]:
     """The effects that these settings ask for. Setting a threshold switches an effect on."""
     return [effect for effect in (*settings.enable, *settings.thresholds) if effect not in settings.ignore]
+
+
+def with_classes_on(config: Config, names: Iterable[str]) -> Config:
+    """The settings with those of these names enabled that are AudioSet's classes."""
+    classes = load_model(config.model).classes
+    return replace(config, enable=(*config.enable, *sorted(name for name in names if name in classes)))
 
 
 def model_for(config: Config) -> Model:

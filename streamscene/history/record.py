@@ -7,15 +7,9 @@ from streamscene.categories.labeller import Labeller
 from streamscene.events import Context, DeadAir, EffectStart, Status, StreamEvent, Title
 from streamscene.history.backlog import Backlog, Row
 from streamscene.timeline.spans import Span, SpanKind, open_span_of, span_of
+from streamscene.timeline.walltime import UnixTimes, unix_times
 
 CHECKPOINT_S = 10.0  # how often the running scene and effects are brought up to date in the history
-
-
-class UnixTimes(NamedTuple):
-    """When an event began and ended by the wall clock. For one that marks a moment, they are the same."""
-
-    start: float
-    end: float
 
 
 class _Slot(NamedTuple):
@@ -43,44 +37,44 @@ class StreamRecord:
     def open_rows(self) -> list[int]:
         return [row.id for row in self._open_rows.values() if row.id is not None]
 
-    def checkpoint(self, running: Context, times: UnixTimes) -> None:
+    def checkpoint(self, running: Context) -> None:
         """Give a new running scene its row, and from time to time bring all open rows up to now."""
         if self.labeller.current is None:
             return
         if _Slot(SpanKind.SCENE) in self._open_rows and running.end_s < self._next_checkpoint_s:
             return
         self._next_checkpoint_s = running.end_s + CHECKPOINT_S
-        self._extend_open_rows(times.end)
-        self._open(replace(running, category=self.labeller.current), times)
+        self._extend_open_rows(unix_times(running).end)
+        self._open(replace(running, category=self.labeller.current))
 
-    def store(self, event: StreamEvent, times: UnixTimes) -> None:
+    def store(self, event: StreamEvent) -> None:
         """Store an event that has been labelled."""
         match event:
             case EffectStart() | DeadAir(on=True):
-                self._open(event, times)
+                self._open(event)
             case Title():
-                self._end(SpanKind.TITLE, times.start)
-                self._open(event, times)
+                self._end(SpanKind.TITLE, unix_times(event).start)
+                self._open(event)
             case DeadAir(on=False):
-                self._end(SpanKind.DEAD_AIR, times.start)
+                self._end(SpanKind.DEAD_AIR, unix_times(event).start)
             case Status(online=False):
-                self._extend_open_rows(times.start)
+                self._extend_open_rows(unix_times(event).start)
             case _:
-                self._finish(event, times)
+                self._finish(event)
 
-    def _open(self, event: StreamEvent, times: UnixTimes) -> None:
+    def _open(self, event: StreamEvent) -> None:
         span = open_span_of(event)
         assert span is not None
-        self._open_rows[_slot_of(span)] = self._put(span, times)
+        self._open_rows[_slot_of(span)] = self._put(span, unix_times(event))
 
-    def _finish(self, event: StreamEvent, times: UnixTimes) -> None:
+    def _finish(self, event: StreamEvent) -> None:
         span = span_of(event)
         if span is None:
             return
         if span.kind == SpanKind.SCENE:
             # A scene's label is not stored: it is whatever its category is called when it is read.
             span = replace(span, label="", category=self.labeller.placed)
-        self._put(span, times)
+        self._put(span, unix_times(event))
 
     def _put(self, span: Span, times: UnixTimes) -> Row:
         """Store a span in place of the open row that it continues, which is then no longer open."""

@@ -9,18 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 from streamscene.categories.labeller import Labeller
 from streamscene.config import Config, Stream, load_profile
-from streamscene.events import Category, Context, Effect, EffectGroups, Event, Gap, Scene, Status, StreamEvent, Window
+from streamscene.events import Category, Context, EffectGroups, Event, Scene, Status, StreamEvent, Window
 from streamscene.history.backlog import Backlog
 from streamscene.history.connection import FAILURES, explained, is_damage
 from streamscene.history.database import History
-from streamscene.history.record import StreamRecord, UnixTimes
+from streamscene.history.record import StreamRecord
 from streamscene.history.working_copy import WorkingCopy
 from streamscene.live.feed import STOPPED
 from streamscene.live.forgetting import forget_expired
 from streamscene.live.reclustering import Reclusterer
 from streamscene.live.streams import Output
-from streamscene.timed import Sound
-from streamscene.timeline.walltime import unix
+from streamscene.sound import Sound
 
 log = logging.getLogger("streamscene")
 _FORGET_EVERY_S = 3600.0
@@ -35,13 +34,6 @@ _SAME_TROUBLE_S = 600.0  # failures closer together than this share one warning
 def catalogue_name(stream: Stream) -> str:
     """Streams share the categories of their profile, unless they keep their own."""
     return stream.name if stream.own_categories else stream.profile
-
-
-def _unix_times(event: StreamEvent) -> UnixTimes:
-    start = unix(event.start_time)
-    if isinstance(event, Effect | Scene | Context | Gap):
-        return UnixTimes(start, unix(event.end_time))
-    return UnixTimes(start, start)
 
 
 class HistoryWriter:
@@ -212,7 +204,7 @@ class HistoryWriter:
         """Store what is announced for one of a stream's events, and a running scene even if nothing is."""
         record = self._records[heard.stream]
         if isinstance(heard, Context):
-            record.checkpoint(heard, _unix_times(heard))
+            record.checkpoint(heard)
         for event in announced:
             if not isinstance(event, Category | EffectGroups):
-                record.store(event, _unix_times(event))
+                record.store(event)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from streamscene.config import Config, load_config
-from streamscene.effects.model import load_model
+from streamscene.effects.thresholds import model_for
 from streamscene.errors import InputError
 from streamscene.events import Event
 from streamscene.features import SAMPLE_RATE_HZ
@@ -19,9 +19,9 @@ from streamscene.live.history_writer import HistoryWriter
 from streamscene.live.names import StreamNames
 from streamscene.live.streams import LocalStreams, Output
 from streamscene.sinks.base import Sink
+from streamscene.sound import Sound
 from streamscene.sources.base import Source
 from streamscene.sources.iterator import IteratorSource
-from streamscene.timed import Sound
 
 FLUSH_S = 1.5  # what sinks are given at the end, so that a frozen server cannot hold up the exit
 
@@ -122,16 +122,17 @@ async def listen(
         """Reads files, so it runs beside the loop."""
         config = load_config(
             streams=[{"source": "stream" if arrays else str(source), "name": name}],
+            model=model,
             profile=profile,
             scene_length=scene_length,
             thresholds=thresholds,
             ignore=ignore,
             enable=enable,
-            data_dir=str(data_dir) if data_dir else None,
+            data_dir=data_dir,
         )
         config = replace(config, streams=names.claim(config.streams))
         sources: dict[str, Source] = {config.streams[0].name: arrays} if arrays else {}
-        return LocalStreams(load_model(model), config, config.streams, windows=windows, sources=sources), config
+        return LocalStreams(model_for(config), config, config.streams, windows=windows, sources=sources), config
 
     with closing(names):
         streams, config = await asyncio.to_thread(prepare)

@@ -4,14 +4,13 @@ import logging
 import time
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from streamscene.audio.cutter import Dropout, Outage, Tail
 from streamscene.audio.pieces import Titled
-from streamscene.events import Context, Effect, Gap, Scene, Status, StreamEvent, Title, Window
+from streamscene.events import Status, StreamEvent, Title
 from streamscene.features import HOP_S, SAMPLE_RATE_HZ, Floats
 from streamscene.live.clock import StreamClock, steady_s, wall_offset_s
 from streamscene.live.feed import STOPPED, Feed
@@ -19,11 +18,11 @@ from streamscene.live.lateness import Arrival, Verdict, judge
 from streamscene.live.lifecycle import Lifecycle, State
 from streamscene.live.ring import Hop, Item, Offline, Outlook
 from streamscene.pipeline import Pipeline
+from streamscene.sound import Sound
 from streamscene.sources.base import STALL_S
 from streamscene.sources.iterator import IteratorSource
 from streamscene.sources.stdin import StandardInput
-from streamscene.timed import Sound
-from streamscene.timeline.walltime import iso
+from streamscene.timeline.walltime import stamped
 
 log = logging.getLogger("streamscene")
 MAX_DRIFT_S = 5.0  # a stream further behind the wall clock than this has lost audio unannounced
@@ -32,7 +31,7 @@ _MIN_CLOCK_STEP_S = 2.0  # a wall clock that is set by less is followed as drift
 _MAX_SLEWED_BACK_S = 7200.0  # one that is set back by more was so wrong that times must run backwards, once
 _UNANNOUNCED = "less audio arrived than time passed"
 _STALLED = Offline(f"no samples for {STALL_S:.0f} s", Outlook.RETRYING)
-_EVENTS_WITH_AN_END = (Window, Effect, Scene, Context, Gap)
+MACHINE_LOST = "its machine was lost"
 
 
 class Step(NamedTuple):
@@ -49,7 +48,7 @@ class LiveStream:
         """`resumed_clock` is given for a stream that was begun on another machine."""
         self.pipeline = pipeline
         self.feed = feed
-        self.lifecycle = Lifecycle("its machine was lost" if resumed_clock else "")
+        self.lifecycle = Lifecycle(MACHINE_LOST if resumed_clock else "")
         self._clock = resumed_clock  # otherwise it starts with the first samples
         self._backlog: deque[Item] = deque()
         self._judged_hops = 0  # at the front of the backlog: late, but with any loss before them marked
@@ -111,11 +110,8 @@ class LiveStream:
         if event.start_time:  # by the clock as it was before it was set
             return event
         if isinstance(event, Status) or self._clock is None:
-            return replace(event, start_time=iso(time.time()))
-        start_time = iso(self._clock.unix(event.start_s))
-        if isinstance(event, _EVENTS_WITH_AN_END):
-            return replace(event, start_time=start_time, end_time=iso(self._clock.unix(event.end_s)))
-        return replace(event, start_time=start_time)
+            return stamped(event, lambda _: time.time())
+        return stamped(event, self._clock.unix)
 
     def _handle(self, item: Tail | Dropout | Outage | Titled | Offline) -> Sequence[StreamEvent | Sound]:
         match item:

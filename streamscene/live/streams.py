@@ -14,9 +14,9 @@ from streamscene.live.feed import Feed
 from streamscene.live.live_stream import LiveStream
 from streamscene.live.recorder import Recorder
 from streamscene.pipeline import Pipeline, advance
+from streamscene.sound import Sound
 from streamscene.sources.base import Source
 from streamscene.sources.choose import source_for
-from streamscene.timed import Sound
 
 _BATCH_HOPS = 256  # of all streams together; bounds the memory of one call of the model
 _FEW_STREAMS = 4  # up to this many, each hop is analysed as soon as it arrives
@@ -53,11 +53,14 @@ class LocalStreams:
         self._polled_at = 0.0
         self._threads: list[threading.Thread] = []
         self._streams: dict[str, LiveStream] = {}
+        self._recorders: dict[str, Recorder] = {}
         sources = sources or {}
         resume = resume or {}
         for stream in streams:
             source = sources.get(stream.name) or source_for(stream)
             recorder = Recorder(config.record, stream.name, len(config.streams)) if config.record else None
+            if recorder:
+                self._recorders[stream.name] = recorder
             start_s = 0.0
             clock = None
             if stream.name in resume:
@@ -83,8 +86,12 @@ class LocalStreams:
 
     @property
     def failures(self) -> dict[str, str]:
-        """The streams that failed for good or never delivered, and why."""
-        return {name: stream.lifecycle.failure for name, stream in self._streams.items() if stream.lifecycle.failure}
+        """The streams that failed for good or never delivered, or whose programme was not all kept, and why."""
+        failures = {name: recorder.failure for name, recorder in self._recorders.items() if recorder.failure}
+        for name, stream in self._streams.items():
+            if stream.lifecycle.failure:
+                failures[name] = stream.lifecycle.failure
+        return failures
 
     def poll(self, wait_s: float = 1.0) -> list[Output]:
         """Wait a while for audio, and give the events that it settles."""

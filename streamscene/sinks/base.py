@@ -5,7 +5,7 @@ from collections.abc import Sequence, Sized
 from contextlib import suppress
 
 from streamscene.events import Event
-from streamscene.timed import Sound
+from streamscene.sound import Sound
 
 Batch = Sequence[Event | Sound]
 

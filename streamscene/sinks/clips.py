@@ -19,8 +19,8 @@ from streamscene.events import Effect, EffectStart, Status, Window
 from streamscene.features import HOP_S, SAMPLE_RATE_HZ, WINDOW_S, Floats
 from streamscene.files import enforce_cap, finish_timed, slug, timed_path
 from streamscene.sinks.base import Batch, Sink
-from streamscene.timed import Sound
-from streamscene.timeline.walltime import unix
+from streamscene.sound import Sound
+from streamscene.timeline.walltime import unix_times
 
 log = logging.getLogger("streamscene")
 MAX_QUEUED = 32  # when the disk is this far behind, new clips are dropped and counted
@@ -161,7 +161,7 @@ class ClipSink(Sink):
 
     def _write(self, clip: _FinishedClip) -> None:
         event = clip.event
-        path = timed_path(self._folder, event.stream, unix(event.start_time), f".{slug(event.effect)}.clip.flac")
+        path = timed_path(self._folder, event.stream, unix_times(event).start, f".{slug(event.effect)}.clip.flac")
         try:
             with audio_writer(path, SAMPLE_RATE_HZ, 1) as write:
                 write(clip.samples)

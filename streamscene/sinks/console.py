@@ -15,7 +15,7 @@ from streamscene.events import Event
 from streamscene.files import printable
 from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.stdout import MAX_QUEUED_BYTES, StandardOutput
-from streamscene.timed import Sound
+from streamscene.sound import Sound
 
 log = logging.getLogger("streamscene")
 STALLED_S = 5.0  # a reader that takes nothing for this long no longer holds back the input

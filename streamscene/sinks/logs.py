@@ -18,7 +18,7 @@ from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.log_files import write_log
 from streamscene.timeline.periods import Period, period_at, periods
 from streamscene.timeline.spans import Timeline, timeline_between
-from streamscene.timeline.walltime import unix
+from streamscene.timeline.walltime import unix_times
 
 log = logging.getLogger("streamscene")
 WRITE_EVERY_S = 30.0
@@ -43,7 +43,7 @@ class LogSink(Sink):
     def take(self, batch: Batch) -> None:
         for event in batch:
             if isinstance(event, Scene | Effect | Gap):
-                self._changed |= self._periods_of(unix(event.start_time), unix(event.end_time))
+                self._changed |= self._periods_of(*unix_times(event))
 
     def _periods_of(self, start_unix: float, end_unix: float) -> set[Period]:
         start_unix = max(start_unix, 0.0)

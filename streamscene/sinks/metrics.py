@@ -17,7 +17,7 @@ from streamscene.errors import StreamsceneError
 from streamscene.features import HOP_S
 from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.dead_air import DeadAirSensor
-from streamscene.timed import Sound
+from streamscene.sound import Sound
 
 CLIENT_TIMEOUT_S = 5  # a silent client holds its thread no longer than this
 _STOP_POLL_S = 0.25  # how long the server may take to notice the end

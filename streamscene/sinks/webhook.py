@@ -11,7 +11,7 @@ from streamscene.net.address import parse_address
 from streamscene.net.backoff import Backoff
 from streamscene.net.http import RejectedError, Web, tls_context
 from streamscene.sinks.base import Batch, Sink
-from streamscene.timed import Sound
+from streamscene.sound import Sound
 
 log = logging.getLogger("streamscene")
 MAX_QUEUED = 1_000  # when the queue is full, the oldest event is dropped and counted

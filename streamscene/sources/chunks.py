@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import av
 
-from streamscene.audio.decode import decode
+from streamscene.audio.decode import decode_stream
 from streamscene.audio.read import SEALED
 from streamscene.errors import InputError
 from streamscene.net import http
@@ -28,8 +28,7 @@ def decode_chunks(chunks: Iterator[bytes], source: Source, raw: str | None) -> P
         format_name = None
         options = _OPTIONS
     try:
-        with av.open(file, "r", format=format_name, options=options) as container:
-            yield from decode(container, BLOCK_S, source.tap)
+        yield from decode_stream(file, options, BLOCK_S, source.tap, format_name)
     except av.FFmpegError as error:
         raise InputError(file.failure or reason_for(error)) from None
     if file.failure:

@@ -14,8 +14,8 @@ from streamscene.events import Scene
 from streamscene.history.database import History
 from streamscene.live import reclustering
 from streamscene.live.history_writer import HistoryWriter
-from streamscene.timeline.walltime import iso
 from tests.categories.mixes import mix
+from tests.history.writing import timed
 from tests.running import cli, jsonl, piped, refused, until
 from tests.sounds import ROOT, of, programme, real, room
 
@@ -108,7 +108,7 @@ def test_three_weeks_with_restarts_and_retention(tmp_path, monkeypatch):
                 sort = int(rng.integers(sorts))
                 stream = "abc"[n % 3]
                 at = time.time() + n * 900
-                scene = Scene(stream, 0, 900, mix(sort, rng), 1, start_time=iso(at), end_time=iso(at + 900))
+                scene = timed(Scene(stream, 0, 900, mix(sort, rng), 1), at)
                 (told,) = of(writer.process([scene]), "scene")
                 ids.setdefault((stream == "c", sort), set()).add(told.category)
             take_over_clusterings(writer)

@@ -1,24 +1,20 @@
 """The history holds the same spans for a stream's events as a file's report does."""
 
 from contextlib import closing
-from dataclasses import replace
 
 from streamscene.config import load_config
 from streamscene.events import Context, DeadAir, Effect, EffectStart, Gap, Scene, Status, Title
 from streamscene.history.database import History
 from streamscene.live.history_writer import HistoryWriter
 from streamscene.timeline.spans import spans_of, timeline_between
-from streamscene.timeline.walltime import iso
+from streamscene.timeline.walltime import stamped
 
 ORIGIN_UNIX = 4e9  # far enough ahead that no retention forgets it
 MUSIC = {"music": 0.9}
 
 
 def timed(event):
-    event = replace(event, start_time=iso(ORIGIN_UNIX + event.start_s))
-    if hasattr(event, "end_s"):
-        event = replace(event, end_time=iso(ORIGIN_UNIX + event.end_s))
-    return event
+    return stamped(event, lambda at_s: ORIGIN_UNIX + at_s)
 
 
 def write(events, folder):

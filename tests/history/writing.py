@@ -2,13 +2,12 @@
 
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 
 from streamscene.config import load_config
 from streamscene.events import Gap
 from streamscene.history.database import History
 from streamscene.live.history_writer import HistoryWriter
-from streamscene.timeline.walltime import iso
+from streamscene.timeline.walltime import stamped
 from tests.sounds import ROOT
 
 NOW = 1.8e9
@@ -21,10 +20,7 @@ def writer(folder, *names, **settings):
 
 
 def timed(event, origin_unix=NOW):
-    event = replace(event, start_time=iso(origin_unix + event.start_s))
-    if hasattr(event, "end_s"):
-        event = replace(event, end_time=iso(origin_unix + event.end_s))
-    return event
+    return stamped(event, lambda at_s: origin_unix + at_s)
 
 
 def entry(label, unix=NOW, stream="a", length_s=1):

@@ -10,9 +10,8 @@ from streamscene.config import load_config
 from streamscene.effects.model import load_model
 from streamscene.errors import HopelessInputError, InputError
 from streamscene.live.streams import LocalStreams, Resume
+from streamscene.sound import Sound
 from streamscene.sources.base import Source
-from streamscene.timed import Sound
-from streamscene.timeline.walltime import unix
 from tests.running import PATIENCE_S, until
 from tests.sounds import RATE, of, programme, room
 
@@ -117,8 +116,8 @@ def test_a_resumed_stream_keeps_its_times_across_the_gap():
     (gap,) = of(events, "gap")
     assert (gap.start_s, gap.reason) == (50, "its machine was lost")
     assert gap.end_s == pytest.approx(1050, abs=PATIENCE_S)
-    assert unix(gap.start_time) == pytest.approx(left_unix, abs=0.002)
-    assert unix(gap.end_time) == pytest.approx(left_unix + gap.end_s - 50, abs=0.002)
+    assert gap.start_unix == pytest.approx(left_unix, abs=0.002)
+    assert gap.end_unix == pytest.approx(left_unix + gap.end_s - 50, abs=0.002)
 
 
 def test_a_stream_that_is_stopped_unheard_gives_the_real_cause():

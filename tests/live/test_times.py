@@ -13,7 +13,6 @@ from streamscene.pipeline import Pipeline
 from streamscene.sources.base import Source
 from streamscene.sources.demo import DemoSource
 from streamscene.sources.stdin import StandardInput
-from streamscene.timeline.walltime import unix
 from tests.sounds import of, room
 
 NOW = 1.8e9
@@ -54,7 +53,7 @@ class Rig:
         """The gaps, and how far the last scene's end is from the wall clock."""
         self.deliver(STOPPED)
         gaps = [(gap.start_s, round(gap.end_s)) for gap in of(self.events, "gap")]
-        return gaps, round(unix(of(self.events, "scene")[-1].end_time) - self.now_s - self.offset_s)
+        return gaps, round(of(self.events, "scene")[-1].end_unix - self.now_s - self.offset_s)
 
 
 @live_sources
@@ -135,7 +134,7 @@ def test_nothing_spans_a_step_of_the_wall_clock(monkeypatch, source, offset_s):
     rig.offset_s = NOW
     rig.play(4)
     assert rig.end() == ([], 0)
-    times = [(unix(scene.start_time), unix(scene.end_time)) for scene in of(rig.events, "scene")]
+    times = [(scene.start_unix, scene.end_unix) for scene in of(rig.events, "scene")]
     assert times == [(offset_s, offset_s + 4), (NOW + 4, NOW + 8)]
 
 

@@ -16,7 +16,7 @@ from streamscene.sinks.dashboard.layout import draw
 from streamscene.sinks.dashboard.state import DashboardState
 from streamscene.sinks.dashboard.text import Line, padded
 from streamscene.sinks.stdout import StandardOutput
-from streamscene.timed import Sound
+from streamscene.sound import Sound
 
 REFRESH_S = 1.0
 SMALLEST = ConsoleDimensions(width=80, height=24)  # a smaller terminal shows the top left of this

@@ -20,7 +20,7 @@ from streamscene.net.backoff import Backoff
 from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.mqtt.names import Claim, Names
 from streamscene.sinks.mqtt.topics import OFFLINE, ONLINE, Message, Topics
-from streamscene.timed import Sound
+from streamscene.sound import Sound
 
 log = logging.getLogger("streamscene")
 MAX_QUEUED = 10_000  # when the queue is full, the oldest message is dropped and counted
