@@ -1,5 +1,7 @@
 """The frame encoder in torch: a trunk that hears one hop, and a head that hears its neighbours."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -26,6 +28,29 @@ def mel(samples: np.ndarray) -> np.ndarray:
 
 def log_mel(bands: np.ndarray) -> np.ndarray:
     return np.log(bands * (MEL_MEAN / (bands.mean(axis=(1, 2), keepdims=True) + 1e-9)) + MEL_FLOOR)
+
+
+class _Halved(torch.autograd.Function):
+    """Every second row and column, as a stride of 2 with "same" padding picks them.
+
+    A depthwise convolution followed by this trains twice as fast overall as one with a stride, whose gradient has no
+    fast bfloat16 kernel. Plain slicing would give its gradient in the wrong memory layout.
+    """
+
+    @staticmethod
+    def forward(context: Any, x: Tensor) -> Tensor:
+        context.shape = x.shape
+        return _Halved.picked(x).contiguous(memory_format=torch.channels_last)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        whole = torch.empty(context.shape, dtype=gradient.dtype, memory_format=torch.channels_last).zero_()
+        _Halved.picked(whole).copy_(gradient)
+        return whole
+
+    @staticmethod
+    def picked(x: Tensor) -> Tensor:
+        return x[:, :, 1 - x.shape[2] % 2 :: 2, 1 - x.shape[3] % 2 :: 2]
 
 
 class Conv(nn.Module):
@@ -58,10 +83,10 @@ class Conv(nn.Module):
 
     def linear(self, x: Tensor) -> Tensor:
         weight, bias = self.weights()
-        if weight.shape[2] == 3 and self.stride == 2:  # "same" padding, which favours the end
-            x = functional.pad(x, (x.shape[3] % 2, 1, x.shape[2] % 2, 1))
-            return functional.conv2d(x, weight, bias, 2, 0, groups=self.groups)
-        return functional.conv2d(x, weight, bias, 1, weight.shape[2] // 2, groups=self.groups)
+        if self.stride == 2 and self.groups == 1:  # "same" padding, which favours the end
+            return functional.conv2d(functional.pad(x, (x.shape[3] % 2, 1, x.shape[2] % 2, 1)), weight, bias, 2)
+        y = functional.conv2d(x, weight, bias, 1, weight.shape[2] // 2, groups=self.groups)
+        return _Halved.apply(y) if self.stride == 2 else y
 
     def forward(self, x: Tensor) -> Tensor:
         return functional.relu6(self.linear(x), inplace=True)

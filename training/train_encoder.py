@@ -104,8 +104,6 @@ def _optimiser(encoder: Encoder) -> torch.optim.Optimizer:
 
 def train(encoder: Encoder, teacher: Teacher, mixer: Mixer, args: argparse.Namespace) -> None:
     optimiser, average = _optimiser(encoder), copy.deepcopy(encoder).eval()
-    if args.compile:
-        encoder.trunk.compile(dynamic=False)
     weights = torch.tensor([1.0, 0.4, args.distil, 50 * args.distil])
     total, step, done = torch.zeros(len(weights)), 0, 0.0
     began = saved = time.monotonic()
@@ -145,7 +143,6 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=1.0, help="scales every learning rate at the start")
     parser.add_argument("--final-rate", type=float, default=0.02, help="and at the end")
     parser.add_argument("--distil", type=float, default=0.7, help="the teacher's weight against the labels'")
-    parser.add_argument("--compile", action="store_true", help="faster, where there is a C++ compiler")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     torch.set_num_threads(1)
