@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from streamscene.live.listen import listen as listen
     from streamscene.offline.analyze import analyze as analyze
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that a command pays only for the parts that it runs.
 _EXPORTS = {

@@ -13,9 +13,9 @@ from streamscene.audio.cutter import Cut, Dropout, Hops, Outage, Tail
 from streamscene.config import Analysis, Profile, load_profile
 from streamscene.effects.levels import ActivityTracker, DeadAirTracker, LevelTracker
 from streamscene.effects.model import GENERAL_EFFECTS, Model
-from streamscene.effects.scoring import Memory, Windows, score
+from streamscene.effects.scoring import Memory, Windows, score, score_together
 from streamscene.effects.thresholds import thresholds_for
-from streamscene.effects.tracker import EffectTracker, Kinship
+from streamscene.effects.tracker import EffectTracker
 from streamscene.effects.window_events import WindowReporter
 from streamscene.events import Gap, Scene, StreamEvent
 from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, WINDOW_S, Floats, spectral_features
@@ -44,7 +44,6 @@ class _Plan:
     model: Model
     profile: Profile
     thresholds: Floats  # (effects,), infinite for those that are not to be reported
-    kinship: Kinship
     scene_length: float
     live: bool
     window_events: bool
@@ -81,7 +80,6 @@ class Pipeline:
             model=model,
             profile=profile,
             thresholds=thresholds_for(model, settings),
-            kinship=Kinship(model.effects, model.habits, model.thresholds),
             scene_length=settings.scene_length,
             live=live,
             window_events=windows,
@@ -118,7 +116,8 @@ class Pipeline:
         """The events that the next hops (n, 8000) settle."""
         events: list[StreamEvent] = []
         for first in range(0, len(hops), BATCH_HOPS):
-            events += advance([self], [hops[first : first + BATCH_HOPS]])
+            batch = self.to_score(hops[first : first + BATCH_HOPS])
+            events += self.interpret(batch.hops, score(self.model, batch.memory, batch.hops))
         return events
 
     def to_score(self, hops: Floats) -> Unscored:
@@ -160,7 +159,7 @@ class Pipeline:
 def advance(pipelines: Sequence[Pipeline], hops: Sequence[Floats]) -> list[StreamEvent]:
     """Give each pipeline its next hops (n, 8000), in one call of the model that they share."""
     requests = [pipeline.to_score(own) for pipeline, own in zip(pipelines, hops, strict=True)]
-    scored = score(pipelines[0].model, [request.memory for request in requests], [request.hops for request in requests])
+    scored = score_together(pipelines[0].model, [request.memory for request in requests], hops)
     events: list[StreamEvent] = []
     for pipeline, request, windows in zip(pipelines, requests, scored, strict=True):
         events += pipeline.interpret(request.hops, windows)
@@ -177,7 +176,7 @@ class _Run:
         self._reported = np.isfinite(plan.thresholds)
         self._spectral: Floats | None = None  # features of the hops that no window has begun with yet
         self._levels = LevelTracker(ActivityTracker(plan.stream) if plan.live else None, dead_air, start_s)
-        self._effects = EffectTracker(plan.stream, plan.kinship, plan.thresholds, start_s)
+        self._effects = EffectTracker(plan.stream, plan.model.kinship, plan.thresholds, start_s)
         self._reporter = WindowReporter(plan.stream, plan.model.effects, start_s)
         self._edges: Edges | None = None
         segmenter = None
@@ -216,7 +215,7 @@ class _Run:
 
     def finish(self, tail: Floats, end_s: float) -> list[StreamEvent]:
         hops = self._last_hops(tail)
-        (windows,) = score(self._plan.model, [self.memory], [hops], last=True)
+        windows = score(self._plan.model, self.memory, hops, last=True)
         events = self.interpret(hops, windows, end_s)
         events += self._effects.finish(end_s)
         events += self._levels.finish(end_s)
@@ -260,7 +259,7 @@ class _Run:
     def _most_specific(self, believed: Floats) -> Floats:
         """Confidences in which a parent keeps only what its children do not account for: for labels and names."""
         specific = believed.copy()
-        for child, parent in self._plan.kinship.parents.items():
+        for child, parent in self._plan.model.kinship.parents.items():
             specific[:, parent] = np.maximum(specific[:, parent] - believed[:, child], 0)
         return specific
 

@@ -32,14 +32,21 @@ def program(name):
 
 
 @cache
-def _rows():
+def _rows(folds):
     with open(SHARED / "corpus/manifest.csv", newline="", encoding="utf-8") as file:
-        return [row for row in csv.DictReader(file) if row["fold"] in ("1", "2")]
+        return [row for row in csv.DictReader(file) if row["fold"] in folds]
 
 
-def clips(label, detail=""):
+def clips(label, detail="", folds="12"):
     need((SHARED / "corpus").is_dir(), "../shared/corpus")
-    return [SHARED / "corpus" / row["path"] for row in _rows() if row["label"] == label and detail in row["detail"]]
+    rows = [row for row in _rows(folds) if row["label"] == label and detail in row["detail"]]
+    return [SHARED / "corpus" / row["path"] for row in rows]
+
+
+def field(prefix):
+    """Real, unmixed recordings, which no model was trained on."""
+    need((SHARED / "field").is_dir(), "../shared/field")
+    return sorted((SHARED / "field").glob(f"{prefix}*.opus"))
 
 
 def real(label, seconds=None, level=0.05, detail="", n=None):

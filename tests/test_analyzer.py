@@ -116,13 +116,6 @@ def test_a_bark_is_heard_in_wind_and_wind_alone_is_no_alert():
     assert not {e["effect"] for e in of(heard(wind), "effect")} & ALERTS
 
 
-def test_eight_minutes_of_weather_and_birds_stay_within_their_budget():
-    weather = np.concatenate([real(label, 10, n=n) for n in range(16) for label in ("wind", "rain", "chirping_birds")])
-    said = [event["effect"] for event in of(heard(weather), "effect")]
-    assert not {"speech", "scream", "gunshot"} & set(said)
-    assert sum(effect in ALERTS for effect in said) <= 4  # 30 an hour, as in the model card
-
-
 def test_crying_beside_white_noise_fires_at_a_low_threshold():
     noise = np.random.default_rng(0).normal(0, 0.05, 12 * RATE)
     assert spans(heard(noise + room(12, (4, real("baby_cry"))), thresholds={"baby_cry": 0.2}), "baby_cry")

@@ -18,7 +18,7 @@ from scipy import signal
 
 from streamscene.effects.model import GENERAL_EFFECTS, Model, load_model
 from streamscene.effects.scoring import score_whole
-from streamscene.effects.tracker import EffectTracker, Kinship
+from streamscene.effects.tracker import EffectTracker
 from streamscene.events import EffectStart
 from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ
 from training import recordings
@@ -106,7 +106,7 @@ def field_trials(model: Model, field: Path) -> list[Trial]:
 
 
 def started(model: Model, trial: Trial, thresholds: np.ndarray) -> list[str]:
-    tracker = EffectTracker("", Kinship(model.effects, model.habits, model.thresholds), thresholds)
+    tracker = EffectTracker("", model.kinship, thresholds)
     events = tracker.push(trial.confidence, trial.confidence)
     return [event.effect for _, event in events if isinstance(event, EffectStart)]
 

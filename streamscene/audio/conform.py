@@ -7,18 +7,18 @@ import av
 import numpy as np
 from numpy.typing import ArrayLike
 
+from streamscene.arrays import joined
 from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, Floats
 
 MIN_RATE_HZ = 1_000
 MAX_RATE_HZ = 768_000
-RATES_HZ = (MIN_RATE_HZ, MAX_RATE_HZ)
 MAX_CHANNELS = 64
 NO_SAMPLES = np.empty(0, np.float32)
 NO_HOPS = np.empty((0, HOP_SAMPLES), np.float32)
 
 _LOUDEST = 1e6  # far above full scale, and far enough below overflow in single precision
 _INT16 = np.dtype(np.int16).char  # the same in either byte order
-_INT16_STEP = np.array(1 / 32768, np.float32)  # an array, or numpy would convert it anew for every small block
+_INT16_STEP = np.float32(1 / 32768)
 _DEAD_POWER = 1e-4  # a channel 40 dB under the loudest would only thin the mix
 _OPPOSED_CORRELATION = -0.5  # with the loudest channel; one below this would cancel it
 _LEAST_OFFSET = 1e-3  # -60 dBFS; a smaller constant level is heard as silence anyway
@@ -74,12 +74,14 @@ def _without_wild_samples(block: Floats) -> Floats:
     return np.where(np.abs(block) < _LOUDEST, block, np.float32(0))
 
 
-def _dominant_offsets(rows: Floats) -> Floats:
-    """Each row's mean, where that outweighs all the rest of the row, as it does in no sound. Otherwise zero."""
+def _offset_rows(rows: Floats) -> list[int]:
+    """The rows whose mean outweighs all the rest of them, as it does in no sound."""
     length = rows.shape[1]
-    means = np.einsum("rn->r", rows) / length
-    dominant = (2 * means**2 > np.vecdot(rows, rows) / length) & (np.abs(means) > _LEAST_OFFSET)
-    return np.where(dominant, means, np.float32(0))
+    found = []
+    for n, total in enumerate(np.einsum("rn->r", rows).tolist()):
+        if abs(total) > _LEAST_OFFSET * length and 2 * total**2 > length * float(rows[n] @ rows[n]):
+            found.append(n)
+    return found
 
 
 class _Resampler:
@@ -146,21 +148,21 @@ class Conformer:
             self._waiting_samples += len(floats)
         if self._waiting_samples < self._wanted_samples:
             return NO_HOPS
-        return self._whole_hops([self._convert(block) for block in self._whole_blocks()])
+        return self._whole_hops(self._converted_blocks())
 
     def finish(self) -> Floats:
         """The samples that are left. The conformer is then as new."""
         parts = [self._ready]
         if self._waiting:
-            parts.append(self._convert(_joined(self._waiting)))
+            parts.append(self._convert(_without_wild_samples(joined(self._waiting))))
         if self._resampler:
             parts.append(self._resampler.finish())
         self._start(self.sample_rate_hz, ready=NO_SAMPLES)
         return np.concatenate(parts)
 
-    def _whole_blocks(self) -> list[Floats]:
-        """Take from the waiting input all the blocks that it fills."""
-        waiting = _joined(self._waiting)
+    def _converted_blocks(self) -> list[Floats]:
+        """Take from the waiting input all the blocks that it fills, and convert them."""
+        waiting = joined(self._waiting)
         block_ends = range(self._wanted_samples, len(waiting) + 1, self._block_samples)
         taken = block_ends[-1]
         self._wanted_samples = self._block_samples
@@ -169,15 +171,16 @@ class Conformer:
         self._waiting = []
         if self._waiting_samples:
             self._waiting.append(waiting[taken:].copy())  # a view would keep all of a long input alive
-        if self._resampler is None and _has_one_channel(waiting) and not self._has_offset(waiting[:taken]):
-            return [waiting[:taken]]  # with nothing to mix or resample, cuts change no sample and only cost time
-        return [waiting[start:end] for start, end in pairwise([0, *block_ends])]
+        blocks = _without_wild_samples(waiting[:taken])
+        if self._needs_no_change(blocks):
+            return [blocks.reshape(-1)]
+        return [self._convert(blocks[start:end]) for start, end in pairwise([0, *block_ends])]
 
-    def _has_offset(self, blocks: Floats) -> bool:
-        """Of whole blocks of one channel."""
-        if self._offsets is not None:
-            return True
-        return bool(_dominant_offsets(_without_wild_samples(blocks).reshape(-1, self._block_samples)).any())
+    def _needs_no_change(self, blocks: Floats) -> bool:
+        """Whether there is nothing to mix, resample or take off, so that whole blocks can pass together."""
+        if self._resampler or self._offsets is not None or not _has_one_channel(blocks):
+            return False
+        return not _offset_rows(blocks.reshape(-1, self._block_samples))
 
     def _without_offsets(self, block: Floats) -> Floats:
         """A channel's constant level is measured when it stands out, and taken off from then on."""
@@ -186,14 +189,15 @@ class Conformer:
             self._offsets = None
         if self._offsets is not None:
             channels = channels - self._offsets[:, None]
-        if len(block) >= self._block_samples and (found := _dominant_offsets(channels)).any():
-            found = np.where(found != 0, channels.mean(axis=1), np.float32(0))  # the more exact sum
+        if len(block) >= self._block_samples and (offset := _offset_rows(channels)):
+            found = np.zeros(len(channels), np.float32)
+            found[offset] = channels[offset].mean(axis=1)
             channels = channels - found[:, None]
             self._offsets = found if self._offsets is None else self._offsets + found
         return channels.T
 
     def _convert(self, block: Floats) -> Floats:
-        samples = mono(self._without_offsets(_without_wild_samples(block)))
+        samples = mono(self._without_offsets(block))
         if self._resampler is None:
             return samples
         return self._resampler.push(samples)
@@ -202,15 +206,8 @@ class Conformer:
         """Add converted samples to those that are ready, and take all the hops that they fill."""
         if len(self._ready):
             converted = [self._ready, *converted]
-        ready = _joined(converted)
+        ready = joined(converted)
         count = len(ready) // HOP_SAMPLES
         self._ready = ready[count * HOP_SAMPLES :].copy()
         self._converted_s -= count * HOP_S
         return ready[: count * HOP_SAMPLES].reshape(count, HOP_SAMPLES)
-
-
-def _joined(parts: list[Floats]) -> Floats:
-    """The parts end to end, without the copy that numpy would make of a single one."""
-    if len(parts) == 1:
-        return parts[0]
-    return np.concatenate(parts)

@@ -8,7 +8,7 @@ import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 
-from streamscene.audio.conform import MAX_CHANNELS, RATES_HZ
+from streamscene.audio.conform import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 from streamscene.audio.links import Links, Readable
 from streamscene.audio.pieces import Audio, Piece, Titled, loss
 from streamscene.audio.timestamps import Arrival, Clock, Hole, Step
@@ -214,9 +214,8 @@ class _Gatherer:
 
 
 def _check_limits(sample_rate_hz: int, channels: int) -> None:
-    lowest_hz, highest_hz = RATES_HZ
-    if not lowest_hz <= sample_rate_hz <= highest_hz or channels > MAX_CHANNELS:
-        limits = f"{lowest_hz} to {highest_hz} Hz and up to {MAX_CHANNELS} channels"
+    if not MIN_RATE_HZ <= sample_rate_hz <= MAX_RATE_HZ or channels > MAX_CHANNELS:
+        limits = f"{MIN_RATE_HZ} to {MAX_RATE_HZ} Hz and up to {MAX_CHANNELS} channels"
         raise InputError(f"it has {channels} channels at {sample_rate_hz} Hz; convert it to within {limits}")
 
 

@@ -11,7 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
-from streamscene.audio.conform import RATES_HZ
+from streamscene.audio.conform import MAX_RATE_HZ, MIN_RATE_HZ
 from streamscene.audio.pieces import Audio
 
 HEAD_BYTES = 12  # "RIFF", the size of the rest in four bytes, and "WAVE"
@@ -153,9 +153,8 @@ def plain_blocks(file: BinaryIO, block_s: float) -> Iterator[Audio] | None:
 
 
 def _is_plain(reader: wave.Wave_read) -> bool:
-    lowest_hz, highest_hz = RATES_HZ
     return (
-        lowest_hz <= reader.getframerate() <= highest_hz
+        MIN_RATE_HZ <= reader.getframerate() <= MAX_RATE_HZ
         and reader.getnchannels() <= 2
         and reader.getsampwidth() == _SAMPLE_BYTES
         and reader.getnframes() > 0

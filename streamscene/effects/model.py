@@ -13,6 +13,7 @@ from streamscene.config import SHIPPED_MODELS
 from streamscene.effects.encoder import Encoder
 from streamscene.effects.habits import Habit, habits_in
 from streamscene.effects.hmm import Hmms
+from streamscene.effects.kinship import Kinship
 from streamscene.errors import StreamsceneError
 from streamscene.features import Floats
 from streamscene.files import replacing
@@ -79,6 +80,7 @@ class Model:
         self.thresholds: Floats = np.append(arrays["thresholds"], [READOUT_THRESHOLD] * len(named))
         self.enabled: NDArray[np.bool_] = np.append(arrays["enabled"], np.zeros(len(named), bool))
         self.habits: list[Habit] = habits_in(arrays, self.effects)
+        self.kinship = Kinship(self.effects, self.habits, self.thresholds)
         self.named = self._named_classes() if named else None
         self.vetoes = [
             Veto(self.effects.index(name.removeprefix(COUNTER)), n)

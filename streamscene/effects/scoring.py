@@ -4,6 +4,7 @@ After Cai, Lu and Cai: a window of 1 s is scored by each effect's HMM. Here each
 effect's frame logits and is weighed against a counter-HMM, so several effects can sound at once.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ DEPTH = 1.5  # no frame is heard further below its window's peak, or the quiet r
 NOISE_GIVES_WAY = 0.5  # to whatever has a name, so that a bark in a room is labelled dog
 # A hop completes the window that began this many hops before it: its own two, and the future that the head needs.
 _WINDOW_LAG_HOPS = 1 + FUTURE_HOPS
-_NEPERS_PER_DB = float(np.log(10) / 10)
+_NEPERS_PER_DB = math.log(10) / 10
 
 
 class Windows(NamedTuple):
@@ -32,6 +33,9 @@ class Windows(NamedTuple):
     level_db: Floats  # (n,)
     features: Floats  # (n, features) of each window's first hop, for scenes
     logits: Floats  # (n, 4, effects)
+
+    def part(self, rows: slice) -> "Windows":
+        return Windows(self.confidence[rows], self.level_db[rows], self.features[rows], self.logits[rows])
 
 
 class _Hops(NamedTuple):
@@ -49,10 +53,11 @@ class _Contexts(NamedTuple):
     summary: Floats  # (n, 8, 256)
     readouts: Floats  # (n, 8, readouts)
     level_db: Floats  # (n, 8)
+    features: Floats  # (n, features), of that window's first hop
 
 
 def _runs(rows: Floats) -> Floats:
-    """Every run of CONTEXT_HOPS rows, as overlapping views. numpy's own helper costs ten times as much a call."""
+    """Every run of CONTEXT_HOPS rows, as overlapping views. With numpy's own helper, pushing is a tenth slower."""
     shape = (len(rows) - CONTEXT_HOPS + 1, CONTEXT_HOPS, *rows.shape[1:])
     return np.ndarray(shape, rows.dtype, rows, strides=(rows.strides[0], *rows.strides))
 
@@ -65,8 +70,8 @@ class Memory:
         self._frames: Floats | None = None  # of the last hop that the head has heard
         self._too_early = _WINDOW_LAG_HOPS  # windows to come that would begin before the stream
 
-    def extend(self, hops: _Hops | None, last: bool) -> tuple[_Contexts, Floats]:
-        """Take new hops, if any. Give their contexts, and the features of the windows that they complete."""
+    def extend(self, hops: _Hops | None, last: bool) -> _Contexts:
+        """Take new hops, if any. Give their contexts."""
         if self._recent is None:
             assert hops is not None
             self._recent = _Hops(*(np.repeat(field[:1], CONTEXT_HOPS - 1, axis=0) for field in hops))
@@ -75,61 +80,68 @@ class Memory:
             known = _Hops(*map(np.concatenate, zip(known, hops, strict=True)))
         if last:
             known = _Hops(*(np.concatenate([field, np.repeat(field[-1:], FUTURE_HOPS, axis=0)]) for field in known))
-        self._recent = _Hops(*(field[1 - CONTEXT_HOPS :].copy() for field in known))
-        contexts = _Contexts(_runs(known.summary), _runs(known.readouts), _runs(known.level_db))
-        return contexts, known.features[PAST_HOPS - 1 : -_WINDOW_LAG_HOPS]
+        self._recent = _Hops(*(field[1 - CONTEXT_HOPS :] for field in known))
+        features = known.features[PAST_HOPS - 1 : -_WINDOW_LAG_HOPS]
+        return _Contexts(_runs(known.summary), _runs(known.readouts), _runs(known.level_db), features)
 
     def frames_before(self, frames: Floats) -> Floats:
         """For each hop's frames (n, 2, effects), those of the hop before it."""
         before = frames[:1] if self._frames is None else self._frames
-        self._frames = frames[-1:].copy()
+        self._frames = frames[-1:]
         return np.concatenate([before, frames[:-1]])
 
-    def begun(self, rows: slice) -> slice:
-        """Of the rows of new windows, those that lie inside the stream."""
-        skipped = min(self._too_early, rows.stop - rows.start)
+    def inside(self, windows: Windows) -> Windows:
+        """The new windows, but for those that would begin before the stream."""
+        if not self._too_early:
+            return windows
+        skipped = min(self._too_early, len(windows.level_db))
         self._too_early -= skipped
-        return slice(rows.start + skipped, rows.stop)
+        return windows.part(slice(skipped, None))
 
 
-def score(model: Model, memories: Sequence[Memory], hops: Sequence[Floats], last: bool = False) -> list[Windows]:
-    """The windows that new hops complete in several streams, computed together."""
-    together = joined(hops)
-    if not len(together):  # at its end a stream may have no new hop
-        return _windows(model, memories, [None], last)
-    every = _kept(model, model.encoder.hear(together))
-    return _windows(model, memories, [_Hops(*(field[rows] for field in every)) for rows in _slices(hops)], last)
+def score(model: Model, memory: Memory, hops: Floats, last: bool = False) -> Windows:
+    """The windows that one stream's new hops complete. With `last`, there need be no new hop."""
+    new = _kept(model, model.encoder.hear(hops)) if len(hops) else None
+    return _score_kept(model, memory, new, last)
 
 
 def score_whole(model: Model, hops: Floats) -> Windows:
     """The windows of a recording that is all there."""
-    return score_heard(model, model.encoder.hear(hops))
+    return score(model, Memory(), hops, last=True)
 
 
 def score_heard(model: Model, heard: Heard) -> Windows:
     """The same, when the trunk has already heard it."""
-    return _windows(model, [Memory()], [_kept(model, heard)], last=True)[0]
+    return _score_kept(model, Memory(), _kept(model, heard), last=True)
 
 
-def _windows(model: Model, memories: Sequence[Memory], new: Sequence[_Hops | None], last: bool) -> list[Windows]:
-    contexts, features = [], []
-    for memory, hops in zip(memories, new, strict=True):
-        own_contexts, own_features = memory.extend(hops, last)
-        contexts.append(own_contexts)
-        features.append(own_features)
-    each_stream = _slices(features)
-    context = _Contexts(*map(joined, zip(*contexts, strict=True)))
+def _score_kept(model: Model, memory: Memory, hops: _Hops | None, last: bool) -> Windows:
+    context = memory.extend(hops, last)
     frames = model.encoder.logits(context.summary, context.level_db)
-    before = joined([memory.frames_before(frames[rows]) for memory, rows in zip(memories, each_stream, strict=True)])
-    logits = _window_logits(model, before, frames, context)
+    return memory.inside(_windows(model, context, memory.frames_before(frames), frames))
+
+
+def score_together(model: Model, memories: Sequence[Memory], hops: Sequence[Floats]) -> list[Windows]:
+    """What `score` gives for each of several streams, with one call of the encoder for all."""
+    every = _kept(model, model.encoder.hear(joined(hops)))
+    streams = list(zip(memories, _slices(hops), strict=True))
+    each = [memory.extend(_Hops(*(field[rows] for field in every)), last=False) for memory, rows in streams]
+    context = _Contexts(*map(joined, zip(*each, strict=True)))
+    frames = model.encoder.logits(context.summary, context.level_db)
+    before = joined([memory.frames_before(frames[rows]) for memory, rows in streams])
+    windows = _windows(model, context, before, frames)
+    return [memory.inside(windows.part(rows)) for memory, rows in streams]
+
+
+def _windows(model: Model, context: _Contexts, first_hop: Floats, second_hop: Floats) -> Windows:
+    """A window for each context, given the head's logits for its two hops."""
+    logits = _window_logits(model, first_hop, second_hop, context)
     level_db = mean_power_db(context.level_db[:, PAST_HOPS - 1], context.level_db[:, PAST_HOPS])
-    every = Windows(confidences(model, logits, level_db), level_db, joined(features), logits)
-    begun = [memory.begun(rows) for memory, rows in zip(memories, each_stream, strict=True)]
-    return [Windows(*(field[rows] for field in every)) for rows in begun]
+    return Windows(confidences(model, logits, level_db), level_db, context.features, logits)
 
 
 def mean_power_db(a_db: Floats, b_db: Floats) -> Floats:
-    return (np.logaddexp(a_db * _NEPERS_PER_DB, b_db * _NEPERS_PER_DB) - float(np.log(2))) / _NEPERS_PER_DB
+    return (np.logaddexp(a_db * _NEPERS_PER_DB, b_db * _NEPERS_PER_DB) - math.log(2)) / _NEPERS_PER_DB
 
 
 def _readouts(model: Model, heard: Heard) -> Floats:

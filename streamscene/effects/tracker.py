@@ -8,13 +8,12 @@ The tracker follows the cheapest path, which switches on where the evidence bega
 
 import math
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from streamscene.effects.habits import Habit
+from streamscene.effects.kinship import Kinship, odds_of
 from streamscene.events import Effect, EffectStart
 from streamscene.features import HOP_S, WINDOW_S, Floats
 
@@ -23,14 +22,13 @@ SURE_LOG_ODDS = 1.5  # no window counts for more than this, for or against: one 
 LATEST_START_S = 8.0  # no effect is announced longer than this after its start
 _EVIDENCE_WINDOWS = round((LATEST_START_S - WINDOW_S) / HOP_S)
 _SHORTEST_S = 0.25
-_NEARLY_ONE = 1 - 1e-6
 
 
-class Hit(NamedTuple):
-    """A window in which an effect may be sounding."""
+class _Strong(NamedTuple):
+    """The confidences that matter in one window, by effect."""
 
-    confidence: float
-    bar: float  # what it has to reach: its threshold, or more beside a strong rival
+    believed: dict[int, float]
+    heard: dict[int, float]
 
 
 class _Evidence(NamedTuple):
@@ -47,32 +45,13 @@ class _Sounding:
     child: str | None
 
 
-def _odds(confidence: float) -> float:
-    confidence = min(confidence, _NEARLY_ONE)
-    return confidence / (1 - confidence)
-
-
-class Kinship:
-    """Who is whose parent, rival or cover, by number. It holds for every run of a stream."""
-
-    def __init__(self, effects: Sequence[str], habits: Sequence[Habit], usual_thresholds: Floats) -> None:
-        number = {effect: n for n, effect in enumerate(effects)}
-        self.effects = effects
-        self.habits = habits
-        self.parents = {n: number[habit.parent] for n, habit in enumerate(habits) if habit.parent}
-        self.hidden_by = [[number[other] for other in habit.hidden_by] for habit in habits]
-        self.rivals = [frozenset(number[other] for other in habit.rivals) for habit in habits]
-        # A rival is judged by the model's threshold, so that what a user sets for one effect changes no other.
-        self.usual_thresholds = usual_thresholds
-        self.usual_odds = [_odds(threshold) for threshold in usual_thresholds.tolist()]
-
-
-def _above(confidence: Floats, floors: Floats) -> list[dict[int, float]]:
-    """For each window, the few effects that reach their floors, and their confidences."""
-    found: list[dict[int, float]] = [{} for _ in range(len(confidence))]
-    rows, columns = np.nonzero(confidence >= floors)
-    for row, column, value in zip(rows.tolist(), columns.tolist(), confidence[rows, columns].tolist(), strict=True):
-        found[row][column] = value
+def _strong(believed: Floats, heard: Floats, floors: Floats) -> list[_Strong]:
+    """For each window, the few effects that reach their floors."""
+    found = [_Strong({}, {}) for _ in range(len(heard))]
+    at = np.nonzero(heard >= floors)
+    for row, effect, own, anyhow in zip(*(each.tolist() for each in (*at, believed[at], heard[at])), strict=True):
+        found[row].believed[effect] = own
+        found[row].heard[effect] = anyhow
     return found
 
 
@@ -85,7 +64,7 @@ class EffectTracker:
         self._kinship = kinship
         self._start_s = start_s
         self._thresholds: list[float] = thresholds.tolist()
-        self._floors = SUSTAIN * thresholds
+        self._floors = np.minimum(SUSTAIN * thresholds, kinship.usual_thresholds)  # of what can matter at all
         self._gathering: dict[int, deque[_Evidence]] = {}
         self._sounding: dict[int, _Sounding] = {}
         self._window = 0
@@ -96,12 +75,13 @@ class EffectTracker:
         Both are confidences (n, effects). `heard` holds all, as rivals; `believed` only those that may be reported.
         """
         events: list[tuple[int, EffectStart | Effect]] = []
-        for own, rivals in zip(
-            _above(believed, self._floors), _above(heard, self._kinship.usual_thresholds), strict=True
-        ):
-            hits = self._hits(own, rivals)
-            events += [(self._window, start) for start in self._starts(hits)]
-            events += [(self._window, end) for end in self._ends()]
+        for strong in _strong(believed, heard, self._floors):
+            sure = self._listen(strong)
+            if sure or not self._sounding.keys().isdisjoint(self._kinship.parents):
+                events += [(self._window, start) for start in self._starts(sure)]
+            for effect, sounding in list(self._sounding.items()):
+                if (self._window - sounding.last_window) * HOP_S > self._kinship.habits[effect].pause_s:
+                    events.append((self._window, self._close(effect, self._end_s(effect))))
             self._window += 1
         return events
 
@@ -112,28 +92,28 @@ class EffectTracker:
             events.append(self._close(effect, end_s if to_the_end else min(end_s, self._end_s(effect))))
         return events
 
-    def _hits(self, own: dict[int, float], rivals: dict[int, float]) -> dict[int, Hit]:
-        hits = {}
-        for effect, confidence in own.items():
+    def _listen(self, strong: _Strong) -> dict[int, list[_Evidence]]:
+        """Keep sounding effects going. Give those that this window makes sure of, each with its evidence."""
+        sure = {}
+        unsupported = set(self._gathering)
+        for effect, confidence in strong.believed.items():
             bar = self._thresholds[effect]
-            present = self._kinship.rivals[effect].intersection(rivals)
-            if present:
-                odds = _odds(bar) * max(_odds(rivals[rival]) / self._kinship.usual_odds[rival] for rival in present)
-                bar = odds / (1 + odds)
-            if confidence >= SUSTAIN * bar:
-                hits[effect] = Hit(confidence, bar)
-        return hits
-
-    def _starts(self, hits: dict[int, Hit]) -> list[EffectStart]:
-        """Keep sounding effects going, and start those that this window makes sure of."""
-        for effect in [effect for effect in self._gathering if effect not in hits]:
-            self._gather(effect, _Evidence(self._window, -1.0, 0.0))
-        sure: dict[int, list[_Evidence]] = {}
-        for effect, hit in hits.items():
+            if not self._kinship.rivals[effect].isdisjoint(strong.heard):
+                bar = self._kinship.raised(bar, effect, strong.heard)
+            if confidence < SUSTAIN * bar:
+                continue
             if effect in self._sounding:
-                self._prolong(effect, hit.confidence)
-            elif evidence := self._weigh(effect, hit):
+                self._prolong(effect, confidence)
+                continue
+            unsupported.discard(effect)
+            if evidence := self._weigh(effect, confidence, bar):
                 sure[effect] = evidence
+        for effect in unsupported:
+            self._gather(effect, _Evidence(self._window, -1.0, 0.0))
+        return sure
+
+    def _starts(self, sure: dict[int, list[_Evidence]]) -> list[EffectStart]:
+        """Start the sure effects that no other hides, and the parents of any that sound in this window."""
         starts = {}
         for effect, evidence in sure.items():
             if not any(other in self._sounding or other in sure for other in self._kinship.hidden_by[effect]):
@@ -145,17 +125,18 @@ class EffectTracker:
                 )
         self._sounding |= starts
         for child, parent in self._kinship.parents.items():
-            if child in hits and child in self._sounding and math.isfinite(self._thresholds[parent]):
+            is_heard = child in self._sounding and self._sounding[child].last_window == self._window
+            if is_heard and math.isfinite(self._thresholds[parent]):
                 self._follow(parent, child, starts)
         return [self._announce(effect) for effect in starts]
 
-    def _weigh(self, effect: int, hit: Hit) -> list[_Evidence]:
-        """The evidence from the effect's start on, if it is now enough."""
+    def _weigh(self, effect: int, confidence: float, bar: float) -> list[_Evidence]:
+        """The evidence from the effect's start on, if it is now enough. `bar` is what the window has to reach."""
         needed = self._kinship.habits[effect].evidence
         if not needed:
-            return [_Evidence(self._window, 1.0, hit.confidence)] if hit.confidence >= hit.bar else []
-        weight = math.log(_odds(hit.confidence) / _odds(hit.bar)) / SURE_LOG_ODDS
-        gathered = self._gather(effect, _Evidence(self._window, min(max(weight, -1), 1), hit.confidence))
+            return [_Evidence(self._window, 1.0, confidence)] if confidence >= bar else []
+        weight = math.log(odds_of(confidence) / odds_of(bar)) / SURE_LOG_ODDS
+        gathered = self._gather(effect, _Evidence(self._window, min(max(weight, -1), 1), confidence))
         return gathered if sum(each.weight for each in gathered) >= needed else []
 
     def _gather(self, effect: int, evidence: _Evidence) -> list[_Evidence]:
@@ -192,15 +173,6 @@ class EffectTracker:
         self._gathering.pop(effect, None)
         sounding, name = self._sounding[effect], self._kinship.effects[effect]
         return EffectStart(self._stream, name, sounding.start_s, round(sounding.highest, 5), child=sounding.child)
-
-    def _ends(self) -> list[Effect]:
-        habits = self._kinship.habits
-        over = [
-            effect
-            for effect, sounding in self._sounding.items()
-            if (self._window - sounding.last_window) * HOP_S > habits[effect].pause_s
-        ]
-        return [self._close(effect, self._end_s(effect)) for effect in over]
 
     def _onset_s(self, effect: int, window: int) -> float:
         if window == 0:

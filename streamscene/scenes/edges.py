@@ -48,14 +48,9 @@ class Cues(NamedTuple):
         )
 
 
-def _limited(values: Floats, limit: float) -> Floats:
-    """As `np.clip`, which is slower on arrays this small."""
-    return np.minimum(np.maximum(values, -limit), limit)
-
-
 def edge_rows(vectors: Floats, windows: Windows) -> Cues:
     """The cues of windows, whose projections are `vectors`."""
-    logits = _limited(windows.logits[:, _FIRST_FRAME, : len(CUE_EFFECTS)], _MAX_LOGIT)
+    logits = windows.logits[:, _FIRST_FRAME, : len(CUE_EFFECTS)].clip(-_MAX_LOGIT, _MAX_LOGIT)
     return Cues(
         vectors=np.asarray(vectors, np.float32),
         logits=np.asarray(logits / _LOGIT_UNIT, np.float32),
@@ -69,7 +64,7 @@ def edge_features(cues: Cues) -> Floats:
     runs = cues.take(np.arange(count)[:, None] + np.arange(SPAN))
     products = runs.vectors @ runs.vectors.transpose(0, 2, 1)
     likeness = _LIKENESS_GAIN * products[:, _EARLIER, _LATER] - _LIKENESS_OFFSET
-    level_steps = _limited(runs.levels - runs.levels.mean(axis=1, keepdims=True), _MAX_LEVEL_STEP)
+    level_steps = (runs.levels - runs.levels.mean(axis=1, keepdims=True)).clip(-_MAX_LEVEL_STEP, _MAX_LEVEL_STEP)
     bias = np.ones((count, 1), np.float32)
     return np.concatenate([likeness, runs.logits.reshape(count, -1), level_steps, bias], axis=1)
 

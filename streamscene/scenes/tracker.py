@@ -115,7 +115,7 @@ class SceneTracker:
 
     def push(self, shares: Floats, vectors: Floats, discounts: Floats | None) -> list[tuple[int, Scene | Context]]:
         """Events, each with the window that decided it, for effects' shares and LDA's vectors (n, ...)."""
-        new = _Run(self._held.end, shares.astype(np.float64), vectors.astype(np.float64), discounts)
+        new = _Run(self._held.end, shares, vectors.astype(np.float64), discounts)
         self._held = self._held.followed_by(new)
         events: list[tuple[int, Scene | Context]] = []
         while self._decided + self._block <= self._held.end:

@@ -14,10 +14,11 @@ from streamscene.sources.failures import reason_for
 _OPTIONS = SEALED | QUICK_START | {"probesize": "65536"}
 
 
-def decode_chunks(chunks: Iterator[bytes], source: Source, raw: str | None) -> Pieces:
+def decode_chunks(chunks: Iterator[bytes], source: Source, raw: str | None, *, endless: bool = False) -> Pieces:
     """The audio in the chunks, until they end or the source is abandoned.
 
     `raw` is RATE[:CHANNELS] for bare 16-bit samples. An empty chunk means that there is nothing yet.
+    With `endless`, the length in a WAV header is not believed: a recorder that writes to a pipe can only guess it.
     """
     file = _ChunkFile(chunks, source)
     if raw:
@@ -26,7 +27,7 @@ def decode_chunks(chunks: Iterator[bytes], source: Source, raw: str | None) -> P
         options = _OPTIONS | {"sample_rate": sample_rate_hz, "ch_layout": f"{channels or 1}c"}
     else:
         format_name = None
-        options = _OPTIONS
+        options = _OPTIONS | {"ignore_length": "1"} if endless else _OPTIONS
     try:
         yield from decode_stream(file, options, BLOCK_S, source.tap, format_name)
     except av.FFmpegError as error:

@@ -26,7 +26,7 @@ class StandardInput(Source):
 
     def pieces(self) -> Pieces:
         try:
-            yield from decode_chunks(_chunks(), self, self._raw)
+            yield from decode_chunks(_chunks(), self, self._raw, endless=True)
         except InputError as error:
             reason = _UNKNOWN_FORMAT if str(error) == NOT_AUDIO else str(error)
             raise HopelessInputError(reason) from None

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from streamscene.effects.habits import Habit
-from streamscene.effects.tracker import LATEST_START_S, EffectTracker, Kinship
+from streamscene.effects.kinship import Kinship
+from streamscene.effects.tracker import LATEST_START_S, EffectTracker
 
 HABITS = {
     "shot": Habit(),

@@ -25,7 +25,7 @@ EVENTS = {
 def test_it_returns_with_the_stream_only_if_the_silence_does(letters, shown):
     port = free_port()
     topics = Topics(Mqtt(url=""), {"a": []}, {"a": "a"})
-    dashboard = DashboardState({"a": {"dog": 0.5}}, {"a": "a"})
+    dashboard = DashboardState({"a": {"dog": 0.5}}, {"a": "a"}, parents={}, asked_for=())
 
     async def follow():
         metrics = MetricsSink(Metrics(port=port), {"a": []}, [])
