@@ -36,8 +36,7 @@ STATES = 3
 WINDOW_FRAMES = 2 * FRAMES_PER_HOP
 MIN_POSITIVES = 300  # windows; an effect with fewer takes the HMMs fitted to all effects together
 BANK = 3000
-CLASS_LOGIT_SHIFT = 1.0  # the teacher is shy: where it says 0.27, a class is more often there than not
-ENCODER_ARRAYS = ("trunk", "head", "classes", "class_titles", "class_weights")
+ENCODER_ARRAYS = ("trunk", "head", "classes", "class_titles", "class_weights", "class_bias")
 # profile: the composed streams that teach it what a change is
 STREAMS = {"home": "home", "broadcast": "radio", "film": "film", "paper": "radio"}
 
@@ -105,7 +104,6 @@ def skeleton(encoder: Path) -> dict[str, np.ndarray]:
     count = len(EFFECTS) + 1
     with np.load(encoder) as trained:
         arrays = {name: trained[name] for name in ENCODER_ARRAYS}
-        arrays["class_bias"] = trained["class_bias"] + np.float32(CLASS_LOGIT_SHIFT)
     return arrays | {
         "format_version": np.array(FORMAT_VERSION),
         "effects": np.array([*EFFECTS, "silence"]),

@@ -124,7 +124,7 @@ def _group(take: Take) -> str:
 
 class Mixer:
     def __init__(self, library: Library, seed: int, without: Sequence[str] = ()) -> None:
-        self.rng, self._library = np.random.default_rng(seed), library
+        self.rng, self.library = np.random.default_rng(seed), library
         by_label: dict[str, list[tuple[Take, str]]] = defaultdict(list)
         for take, believed in zip(library.takes, library.believed, strict=True):
             label = take.recording.label if believed else UNLABELLED
@@ -195,7 +195,7 @@ class Mixer:
         return plans[rng.choice(len(plans), p=[0.12, 0.42, 0.24, 0.14, 0.08])]
 
     def _placed(self, part: Part) -> Placed:
-        rng, library = self.rng, self._library
+        rng, library = self.rng, self.library
         drawer = self._drawers.get(part.label, self._drawers["noise"])  # a single fold may lack a label
         hops, windows = np.full(HOPS, library.silent_row), np.full(HOPS + 1, -1)
         at = 0 if part.fills else int(rng.integers(-2, HOPS - 2))
@@ -219,7 +219,7 @@ class Mixer:
         return Placed(hops, windows[1:-1], 10 ** (part.gain_db / 20) / UNIT)
 
     def mixture(self) -> Mixture:
-        library, placed = self._library, [self._placed(part) for part in self._plan()]
+        library, placed = self.library, [self._placed(part) for part in self._plan()]
         hops, windows = np.array([one.hops for one in placed]), np.array([one.windows for one in placed])
         tracks = library.arrays.samples[hops] * np.array([one.gain for one in placed], np.float32)[:, None, None]
         by_frame = tracks.reshape(len(placed), FRAMES, -1)

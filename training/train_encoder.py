@@ -55,7 +55,13 @@ def _peak_loss(logits: Tensor, targets: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(peak, SURE * highest, 1 + highest, reduction="sum")
 
 
-def losses(encoder: Encoder, teacher: Teacher, batch: Example) -> Losses:
+def class_weights(class_logits: np.ndarray) -> Tensor:
+    """Less for the classes that are everywhere, or speech and music would take what the rare ones need."""
+    frequency = (torch.tensor(class_logits[::20]).float() / TEMPERATURE).sigmoid().mean(0)
+    return (frequency.median() / frequency).sqrt().clamp(0.3, 1.5)
+
+
+def losses(encoder: Encoder, teacher: Teacher, batch: Example, by_class: Tensor) -> Losses:
     with torch.autocast("cpu", torch.bfloat16):
         embeddings = encoder.trunk(batch.log_mel.flatten(0, 1)).float().reshape(BATCH, HOPS, -1)
         as_teacher = encoder.to_teacher(_window_means(embeddings)).float()
@@ -66,8 +72,8 @@ def losses(encoder: Encoder, teacher: Teacher, batch: Example) -> Losses:
     heard = ~batch.class_logits[:, :, 0].isnan()
     soft = (batch.class_logits[heard] / TEMPERATURE).sigmoid()
     ours = teacher.class_logits(as_teacher[heard]) / TEMPERATURE
-    classes = functional.binary_cross_entropy_with_logits(ours, soft, reduction="sum")
-    classes = classes - functional.binary_cross_entropy(soft, soft, reduction="sum")
+    classes = functional.binary_cross_entropy_with_logits(ours, soft, by_class, reduction="sum")
+    classes = classes - functional.binary_cross_entropy(soft, soft, by_class, reduction="sum")
     distance = (as_teacher - batch.embeddings).square().mean(2) * batch.alone
     return Losses(
         frames / logits[..., 0].numel(), _peak_loss(logits, batch.targets) / BATCH, classes / len(soft), distance.mean()
@@ -104,7 +110,8 @@ def _optimiser(encoder: Encoder) -> torch.optim.Optimizer:
 
 def train(encoder: Encoder, teacher: Teacher, mixer: Mixer, args: argparse.Namespace) -> None:
     optimiser, average = _optimiser(encoder), copy.deepcopy(encoder).eval()
-    weights = torch.tensor([1.0, 0.4, args.distil, 50 * args.distil])
+    weights = torch.tensor([1.0, 0.4, args.distil, 60 * args.distil])
+    by_class = class_weights(mixer.library.class_logits)
     total, step, done = torch.zeros(len(weights)), 0, 0.0
     began = saved = time.monotonic()
     while done < 1:
@@ -112,7 +119,7 @@ def train(encoder: Encoder, teacher: Teacher, mixer: Mixer, args: argparse.Names
         for group in optimiser.param_groups:
             rate = args.rate + (args.final_rate - args.rate) * done
             group["lr"] = group["peak_lr"] * rate * min(1, step / WARM_UP_STEPS)
-        parts = torch.stack(losses(encoder.train(), teacher, batch_of(mixer)))
+        parts = torch.stack(losses(encoder.train(), teacher, batch_of(mixer), by_class))
         optimiser.zero_grad()
         (parts @ weights).backward()
         torch.nn.utils.clip_grad_norm_(encoder.parameters(), 5.0)
@@ -142,7 +149,7 @@ def main() -> None:
     parser.add_argument("--start", type=Path, help="go on from this model file")
     parser.add_argument("--rate", type=float, default=1.0, help="scales every learning rate at the start")
     parser.add_argument("--final-rate", type=float, default=0.02, help="and at the end")
-    parser.add_argument("--distil", type=float, default=0.7, help="the teacher's weight against the labels'")
+    parser.add_argument("--distil", type=float, default=2.0, help="the teacher's weight against the labels'")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     torch.set_num_threads(1)

@@ -168,11 +168,15 @@ def _window_logits(model: Model, first_hop: Floats, second_hop: Floats, context:
     logits[:, FRAMES_PER_HOP:, : model.silence] = second_hop
     levels_db = context.level_db[:, PAST_HOPS - 1 : PAST_HOPS + 1].repeat(FRAMES_PER_HOP, axis=1)
     logits[:, :, model.silence] = (SILENCE_DB - levels_db) / SILENCE_DB_PER_LOGIT
-    if len(model.effects) > model.built_in:
+    taught = len(model.taught_bias)
+    if taught:
         # A readout knows only whole hops, so a frame takes the mean of its own hop and the nearer neighbour.
-        near = context.readouts[:, PAST_HOPS - 2 :]
+        near = context.readouts[:, PAST_HOPS - 2 :, :taught]
         between = (near[:, :-1] + near[:, 1:]) / 2
-        logits[:, :, model.built_in :] = between[:, [0, 1, 1, 2]]
+        logits[:, :, model.built_in : model.built_in + taught] = between[:, [0, 1, 1, 2]]
+    if model.named:  # a class is in a window if it is in either hop
+        in_either = context.readouts[:, PAST_HOPS - 1 : PAST_HOPS + 1, taught:].max(axis=1, keepdims=True)
+        logits[:, :, model.built_in + taught :] = in_either
     return logits
 
 
