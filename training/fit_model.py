@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from hmmlearn.hmm import GaussianHMM
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score
 
 from streamscene.arrays import sigmoid, unit_rows
 from streamscene.config import load_config
@@ -34,7 +35,9 @@ from training.vocabulary import EFFECTS, NEVER_TAUGHT
 
 STATES = 3
 WINDOW_FRAMES = 2 * FRAMES_PER_HOP
-MIN_POSITIVES = 300  # windows; an effect with fewer takes the HMMs fitted to all effects together
+# An effect with fewer windows, or less average precision, takes the HMMs fitted to all effects together.
+MIN_POSITIVES = 300
+MIN_PRECISION = 0.5
 BANK = 3000
 ENCODER_ARRAYS = ("trunk", "head", "classes", "class_titles", "class_weights", "class_bias")
 # profile: the composed streams that teach it what a change is
@@ -126,7 +129,8 @@ def listen_to(model: Model, mixer: Mixer, count: int) -> Heard:
         absent = np.where(frames.max(axis=2) < 0.05, 0, np.nan)
         truths.append(np.where((frames > 0.95).any(axis=2), 1, absent))
         observations.append(scoring.observations(windows.logits[:, :, : len(EFFECTS)], len(EFFECTS)))
-        chosen = windows.level_db[:-1].argmax() if n % 2 else HOPS // 2
+        levels_db = windows.level_db[:-1]
+        chosen = [levels_db.argmax(), HOPS // 2, levels_db.argmin()][n % 3]
         embeddings.append(windows.features[chosen : chosen + 2, :EMBEDDING])
         confidences.append(windows.confidence[chosen])
     return Heard(np.concatenate(observations), np.concatenate(truths), np.array(embeddings), np.array(confidences))
@@ -147,15 +151,25 @@ def _ratios(arrays: dict[str, np.ndarray], pairs: list[HmmPair], observations: n
     return scoring.likelihood_ratios(Model(arrays | hmm_arrays(pairs)), with_silence)[:, :-1]
 
 
+def _is_well_heard(observations: np.ndarray, truth: np.ndarray) -> bool:
+    """Whether the tuning encoder knows an effect well enough to speak for the final one, which may have more data."""
+    known = ~np.isnan(truth)
+    if (truth == 1).sum() < MIN_POSITIVES:
+        return False
+    return average_precision_score(truth[known], observations[known].max(axis=1)) >= MIN_PRECISION
+
+
 def fit_effects(arrays: dict[str, np.ndarray], heard: Heard) -> dict[str, np.ndarray]:
     """The arrays of the HMMs and the calibration."""
     observations, truth = heard.observations, heard.truth
-    pooled = fit_pair(observations.transpose(0, 2, 1).reshape(-1, WINDOW_FRAMES), truth.ravel())
-    enough = (truth == 1).sum(axis=0) >= MIN_POSITIVES
+    enough = [_is_well_heard(observations[:, :, n], truth[:, n]) for n in range(len(EFFECTS))]
+    pooled = fit_pair(
+        observations[:, :, enough].transpose(0, 2, 1).reshape(-1, WINDOW_FRAMES), truth[:, enough].ravel()
+    )
     pairs = [fit_pair(observations[:, :, n], truth[:, n]) if enough[n] else pooled for n in range(len(EFFECTS))]
     ratios = _ratios(arrays, pairs, observations)
     pooled_ratios = _ratios(arrays, [pooled] * len(EFFECTS), observations)
-    usual = platt(pooled_ratios[::5].ravel(), truth[::5].ravel())
+    usual = platt(pooled_ratios[::3, enough].ravel(), truth[::3, enough].ravel())
     # One effect's held-out recordings are few, so it is calibrated half to its own truth, half to that of all effects.
     chances = (truth + sigmoid(pooled_ratios * usual[0] + usual[1])) / 2
     calibration = [platt(ratios[:, n], chances[:, n]) if enough[n] else usual for n in range(len(EFFECTS))]

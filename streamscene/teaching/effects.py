@@ -14,15 +14,16 @@ from streamscene.effects.model import COUNTER, READOUT_THRESHOLD, Model
 from streamscene.errors import unknown
 from streamscene.features import SAMPLE_RATE_HZ, Floats
 from streamscene.teaching.examples import BACKGROUND, Example
-from streamscene.teaching.readout import BANK_SCALE, Readouts, fit_readouts
+from streamscene.teaching.readout import BANK_SCALE, Readouts, fit_readouts, rescaled
 from streamscene.teaching.variants import Encoded, encode
 
 FOLDS = 5
 OWN = "my_"  # put before a name that a built-in effect has
 # Against an effect's own examples, which together weigh 1:
-BANK_WEIGHT = 8.0  # the model's background
+BANK_WEIGHT = 3.0  # the model's background
 COUNTER_WEIGHT = 2.0  # the user's counter-examples and background
 OTHERS_WEIGHT = 3.0  # at most, the examples of the user's other effects
+_BANK_QUANTILE = 0.995  # the little of the background above it may well be the sound itself
 _MOST_VARIANTS = 11
 _BUDGET_S = 8000  # of audio to encode, variants included
 _MOST_ROWS = 12_000
@@ -116,7 +117,25 @@ def _fit(model: Model, lessons: Sequence[_Lesson], names: Sequence[str]) -> list
         row_weights=np.concatenate(each_fit, axis=1).astype(np.float32),
     )
     parts = zip(np.split(fitted.weights, len(each_fit), axis=1), np.split(fitted.bias, len(each_fit)), strict=True)
-    return [Readouts(weights, bias) for weights, bias in parts]
+    return [
+        _with_thresholds(Readouts(*part), names, bank, [lesson for lesson in lessons if lesson.fold != left_out])
+        for left_out, part in enumerate(parts)
+    ]
+
+
+def _with_thresholds(readouts: Readouts, names: Sequence[str], bank: Floats, lessons: Sequence[_Lesson]) -> Readouts:
+    """Each readout, set to fire well above the background and its counter-examples, and well below its examples."""
+    against = np.quantile(bank @ readouts.weights + readouts.bias, _BANK_QUANTILE, axis=0)
+    typical = against.copy()
+    peaks = [(lesson.example.name, _peak_logits(readouts, lesson)) for lesson in lessons]
+    for n, name in enumerate(names):
+        own = [peak[n] for taught, peak in peaks if taught == name]
+        counters = [peak[n] for taught, peak in peaks if taught in (COUNTER + name, BACKGROUND)]
+        if own:
+            typical[n] = np.median(own)
+        if counters:
+            against[n] = max(against[n], np.median(counters))
+    return rescaled(readouts, against, typical)
 
 
 def _row_weights(model: Model, name: str, lessons: Sequence[_Lesson]) -> Floats:

@@ -11,8 +11,11 @@ BANK_SCALE = 512  # a model keeps its background's unit embeddings in bytes, mul
 # Whitening would lean on faint directions, in which five examples share their microphone more than their sound.
 # So it is held back by this many times the mean variance.
 SHRINKAGE = 1.5
-PENALTY = 0.04
-_STEPS = 120
+PENALTY = 0.3  # so high that a readout stays near its examples' mean, which carries over to other sources
+_STEPS = 60
+THRESHOLD_AT = 0.35  # of the way from what must not fire to a typical example
+SPAN_LOGITS = 6.0  # between those two
+_LEAST_SPAN = 0.05
 _POWER_STEPS = 8
 _STEEPEST_SIGMOID = 0.25
 
@@ -20,6 +23,16 @@ _STEEPEST_SIGMOID = 0.25
 class Readouts(NamedTuple):
     weights: Floats  # (512, readouts)
     bias: Floats  # (readouts,)
+
+
+def rescaled(readouts: Readouts, against: Floats, typical: Floats) -> Readouts:
+    """Readouts whose logits pass zero between two of their present values, each (readouts,).
+
+    A strong penalty gives a good direction, but logits whose size says nothing.
+    """
+    span = np.maximum(typical - against, _LEAST_SPAN)
+    scale = SPAN_LOGITS / span
+    return Readouts(readouts.weights * scale, (readouts.bias - against - THRESHOLD_AT * span) * scale)
 
 
 def _step_sizes(inputs: Floats, row_weights: Floats) -> Floats:
