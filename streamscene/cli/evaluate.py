@@ -17,15 +17,14 @@ from streamscene.effects.thresholds import model_for, with_classes_on
 from streamscene.errors import InputError, StreamsceneError
 from streamscene.events import Effect, Scene
 from streamscene.offline.categorise import categorise
-from streamscene.offline.results import Job, Result, analyze_file
+from streamscene.offline.results import Job, analyze_file
 from streamscene.outputs.text import columns
 from streamscene.teaching import measures
 from streamscene.teaching.examples import effect_name
 from streamscene.timeline.periods import HOUR_S
-from streamscene.timeline.sheets import Label, labels_of
+from streamscene.timeline.sheets import Label, labels_of, refuse_late_labels
 
 _MAX_NAMES_SHOWN = 20
-_END_SLACK_S = 1.0  # programs differ a little on a recording's length
 _MIN_COVER = 0.9  # of a recording, by labels that follow one another
 _MAX_COVER = 1.05  # beyond this they overlap
 
@@ -85,23 +84,12 @@ def _analysed(paths: Sequence[Path], truths: Sequence[_Truth], model: Model, con
         if result.error:
             raise InputError(result.error)
     for truth, result in zip(truths, results, strict=True):
-        _refuse_late_labels(truth, result)
+        refuse_late_labels([*(truth.effects or []), *(truth.scenes or [])], result.stream, result.scenes[-1].end_s)
     categorise(results, config)
     return [
         _Recording(truth, [event for event in result.events if isinstance(event, Effect)], result.scenes)
         for truth, result in zip(truths, results, strict=True)
     ]
-
-
-def _refuse_late_labels(truth: _Truth, result: Result) -> None:
-    """They would count as misses, where the sheet is another recording's or its times are not seconds."""
-    length_s = result.scenes[-1].end_s
-    last_start_s = max((label.start_s for label in [*(truth.effects or []), *(truth.scenes or [])]), default=0.0)
-    if last_start_s > length_s + _END_SLACK_S:
-        raise StreamsceneError(
-            f"{result.stream}: it ends at {length_s:g} s, but a label starts at {last_start_s:g} s; "
-            "if the times are not seconds, give their unit in the header, as in Start (ms)"
-        )
 
 
 def _effect_figures(effect: str, recordings: Sequence[_Recording]) -> Figures:

@@ -1,6 +1,7 @@
 """Air-time totals by hour or by day. In each row the six kinds of air time add up to the period's length."""
 
 import heapq
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ KINDS = ("speech", "music", "speech_over_music", "silence", "other", "not_monito
 TICKS_PER_S = 10
 _HALF_TICK_S = 0.5 / TICKS_PER_S  # a span that reaches less far into an hour has no tick in it
 _COUNTED_EFFECTS = ("speech", "music", "silence")
+_LONGEST_ABSENCE_S = 366 * 86400  # a clock that started in 1970 must not bring half a million empty rows
 _NO_SCENE = 0  # among the numbers that an hour gives its categories
 
 
@@ -91,7 +93,7 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
 def _is_counted(span: Span) -> bool:
     if span.kind == "effect":
         return span.label in _COUNTED_EFFECTS
-    return span.kind in ("scene", "gap")
+    return span.kind in ("scene", "gap") and span.end_s - span.start_s <= _LONGEST_ABSENCE_S
 
 
 def _pieces(timeline: Timeline) -> Iterator[_Piece]:
@@ -113,15 +115,15 @@ def _ticks_by_hour(timelines: Sequence[Timeline], zone: tzinfo) -> dict[Period, 
 
 
 def _ticks_by_period(timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> dict[Period, _Ticks]:
-    """Every period from the first that was heard to the last."""
+    """Every period from the first that was heard to the last, but for absences of over a year."""
     heard = _ticks_by_hour(timelines, zone)
-    if not heard:
-        return {}
-    first = period_at(min(hour.start for hour in heard), zone, unit)
-    last = period_at(max(hour.start for hour in heard), zone, unit)
     totals: dict[Period, _Ticks] = defaultdict(_Ticks)
-    for hour in periods(first.start, last.end, zone, "hour"):
-        totals[period_at(hour.start, zone, unit)].add(heard.get(hour) or _hour_ticks(hour, []))
+    done_unix = -math.inf
+    for period in sorted({period_at(hour.start, zone, unit) for hour in heard}):
+        since_unix = done_unix if period.start - done_unix <= _LONGEST_ABSENCE_S else period.start
+        for hour in periods(since_unix, period.end, zone, "hour"):
+            totals[period_at(hour.start, zone, unit)].add(heard.get(hour) or _hour_ticks(hour, []))
+        done_unix = period.end
     return totals
 
 

@@ -11,7 +11,7 @@ from streamscene.errors import StreamsceneError
 from streamscene.features import HOP_S, MEL_BANDS, SPECTRAL_FEATURES, Floats
 from streamscene.lda import fit_lda
 from streamscene.offline.results import file_windows
-from streamscene.timeline.sheets import labels_of
+from streamscene.timeline.sheets import labels_of, refuse_late_labels
 
 SHRINKAGE = 0.15  # with plenty of examples; it grows as they get fewer for each feature
 MAX_SHRINKAGE = 0.9
@@ -29,6 +29,7 @@ def labelled_scenes(model: Model, settings: Analysis, recordings: Sequence[Path]
         if not labels:
             raise StreamsceneError(f"{path}: no scene labels; put them beside it as {path.stem}.scenes.txt")
         features = file_windows(model, settings, path).features
+        refuse_late_labels(labels, path, (len(features) + 1) * HOP_S)
         for label in labels:
             first = round(label.start_s / HOP_S) + _EDGE
             end = max(0, round(label.end_s / HOP_S) - _EDGE)

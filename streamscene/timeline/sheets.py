@@ -2,7 +2,7 @@
 
 import csv
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from streamscene.timeline.spans import SpanKind
 
 LABEL_SUFFIXES = (".txt", ".tsv", ".csv")
 SCENE_PREFIX = "scene: "  # how a scene is told from an effect in a file that holds both
+_END_SLACK_S = 1.0  # programs differ a little on a recording's length
 _RAVEN_ENDING = ".Table.1.selections.txt"
 _MAX_FILES_SHOWN = 3
 _DECIMALS = 9  # so that 0.1 s and a duration of 0.2 s end at 0.3 s
@@ -55,6 +56,16 @@ def labels_of(recording: Path, kind: str) -> list[Label] | None:
         if path.is_file():
             return of_kind(read_labels(path, recording), kind)
     return None
+
+
+def refuse_late_labels(labels: Iterable[Label], recording: str | Path, length_s: float) -> None:
+    """They are the sign of another recording's sheet, or of times that are not seconds."""
+    last_start_s = max((label.start_s for label in labels), default=0.0)
+    if last_start_s > length_s + _END_SLACK_S:
+        raise StreamsceneError(
+            f"{recording}: it ends at {length_s:g} s, but a label starts at {last_start_s:g} s; "
+            "if the times are not seconds, give their unit in the header, as in Start (ms)"
+        )
 
 
 def _own_entries(entries: list[Entry], recording: Path | None) -> list[Entry]:

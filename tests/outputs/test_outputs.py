@@ -11,6 +11,7 @@ import pytest
 import soundfile
 
 from streamscene.label_formats import LabelFormat
+from streamscene.outputs.airtime import airtime
 from streamscene.outputs.labels import FORMATS
 from streamscene.timeline.sheets import read_labels
 from streamscene.timeline.spans import Span, Timeline
@@ -108,3 +109,14 @@ def test_split_follows_corrected_labels(tmp_path):
     cli("split", tape, "--labels", labels, "-o", tmp_path / "out")
     lengths = {name: len(piece) / RATE for name, piece in pieces(tmp_path / "out").items()}
     assert lengths == {"t-001-intro.flac": 5, "t-002-song.flac": 7.5}
+
+
+def test_air_time_has_no_rows_for_the_years_that_a_clock_skipped():
+    now_s = 1_800_000_000
+    spans = [Span("a", "scene", 0, 60, "b"), Span("a", "gap", 60, now_s, "lost")]
+    spans += [Span("a", "scene", now_s + hour * 3600, now_s + hour * 3600 + 60, "b") for hour in (0, 3)]
+    rows = list(csv.DictReader(airtime([Timeline("a", spans, origin_unix=0)], PARIS, "hour")))
+    assert [(row["hour"][:4], row["other_s"]) for row in rows] == [
+        ("1970", "60.0"),
+        *(("2027", seconds) for seconds in ("60.0", "0.0", "0.0", "60.0")),
+    ]

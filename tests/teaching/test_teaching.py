@@ -123,3 +123,8 @@ def test_fit_scenes_learns_what_is_not_a_change(labelled, tmp_path):
     cli("fit-scenes", labelled, "-o", tmp_path / "m")
     usual, fitted = (of(streamscene.analyze(tape, model=model), "scene") for model in (None, tmp_path / "m"))
     assert len(usual) > 3 and [scene.end_s for scene in fitted] == pytest.approx([48, 96, 144], abs=2)
+
+
+def test_fit_scenes_refuses_labels_past_the_end(labelled, tmp_path):
+    (labelled / "a.scenes.txt").write_text("".join(f"{20_000 * n}\t{20_000 * n + 20_000}\t{n}\n" for n in range(6)))
+    assert "a label starts at 100000 s" in refused("fit-scenes", labelled, "-o", tmp_path / "m")

@@ -108,7 +108,7 @@ class StreamState:
 
 def _is_alarming(event: events.StreamEvent) -> bool:
     match event:
-        case events.Gap() | events.DeadAir() | events.Status(online=False) | events.Scene(unusual=True):
+        case events.Gap() | events.DeadAir(on=True) | events.Status(online=False) | events.Scene(unusual=True):
             return True
     return False
 
