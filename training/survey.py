@@ -31,9 +31,8 @@ from training.vocabulary import EFFECTS
 SETTINGS = Path(__file__).with_name("settings")
 TRIAL_S = 12
 ROUNDS = 4
-THRESHOLDS = np.arange(35, 86, 5) / 100  # from which each effect takes the lowest that meets both budgets
-FALSE_PER_HOUR = 2.0  # in the trials
-FIELD_STRAYS = 1  # in the field recordings of places; for an effect that would wake someone, none
+THRESHOLDS = np.arange(25, 81, 5) / 100  # from which each effect takes the lowest that keeps to its budget
+LASTING_FROM_EVIDENCE = 2
 WAKING = [
     "dog", "cat", "baby_cry", "glass_break", "door_knock", "alarm", "siren", "gunshot", "car_horn", "smoke_alarm",
     "doorbell", "scream", "explosion", "car_crash", "fire",
@@ -41,6 +40,19 @@ WAKING = [
 OFF_BY_DEFAULT = ["footsteps", "sneeze", "fireworks", "washing_machine"]  # they found under a quarter of their sounds
 MIN_RECORDINGS = 3
 _IN_AMBIENCE = 0.25  # the teacher's score from which an effect may really be in a recording of ambience
+
+
+class Budget(NamedTuple):
+    least_threshold: float
+    false_per_hour: float  # in the trials
+    field_strays: int  # in all the field recordings of places
+
+
+def budget_of(effect: str) -> Budget:
+    strays = 0 if effect in WAKING else 2
+    if habits()[effect].evidence >= LASTING_FROM_EVIDENCE:
+        return Budget(least_threshold=0.25, false_per_hour=0.5, field_strays=strays)
+    return Budget(least_threshold=0.4, false_per_hour=3.0, field_strays=strays)
 
 
 class Trial(NamedTuple):
@@ -123,14 +135,17 @@ def strays(model: Model, every: Sequence[Trial], thresholds: np.ndarray) -> dict
 
 def choose(tuning: Model, tuning_trials: Sequence[Trial], model: Model, in_field: Sequence[Trial]) -> dict[str, float]:
     chosen = dict.fromkeys(GENERAL_EFFECTS, 0.5)
-    budget = FALSE_PER_HOUR * len(tuning_trials) * TRIAL_S / 3600
+    hours = len(tuning_trials) * TRIAL_S / 3600
     for threshold in THRESHOLDS.tolist():
         thresholds = np.full(len(model.effects), threshold)
         in_trials, in_places = strays(tuning, tuning_trials, thresholds), strays(model, in_field, thresholds)
         for effect in EFFECTS:
             # One place that really holds the effect would set its threshold: leave out the two worst.
             false = sum(count for _, count in in_trials[effect].most_common()[2:])
-            if false <= budget and in_places[effect].total() <= (0 if effect in WAKING else FIELD_STRAYS):
+            budget = budget_of(effect)
+            if threshold < budget.least_threshold or false / hours > budget.false_per_hour:
+                continue
+            if in_places[effect].total() <= budget.field_strays:
                 chosen.setdefault(effect, threshold)
     return {effect: chosen.get(effect, float(THRESHOLDS[-1])) for effect in EFFECTS}
 
