@@ -32,6 +32,7 @@ GROUP_DAMPING = -0.55  # a large group counts for more than a small one, but not
 AUDIBLE_DB = np.array([{"speech": -14, "music": -22, "noise": -2}.get(effect, -11) for effect in EFFECTS])
 CLASSES_AUDIBLE_DB = -9.0
 ALONE_DB = -0.7
+MOST_SHIFT = 1600  # samples by which a mixture may move against its targets
 
 
 class Part(NamedTuple):
@@ -246,8 +247,17 @@ class Mixer:
         loudest = windows[window_db.argmax(axis=0), np.arange(HOPS - 1)]
         alone = (window_db.max(axis=0) > ALONE_DB) & ~unknown
 
-        samples = np.roll(tracks.sum(axis=0).ravel(), self.rng.integers(-400, 400))
+        samples = np.roll(tracks.sum(axis=0).ravel(), self._shift(tracks[-1].ravel()))
         return Mixture(samples / (samples.std() + 1e-9), truth, logits, library.arrays.embeddings[loudest], alone)
+
+    def _shift(self, track: np.ndarray) -> int:
+        """Often what puts this track's onset on the very edge of a hop, where it is the hardest to hear."""
+        size = np.abs(track)
+        onset = int(np.argmax(size > 0.1 * size.max()))
+        to_edge = round(onset / HOP_SAMPLES) * HOP_SAMPLES - onset
+        if abs(to_edge) < MOST_SHIFT and self.rng.random() < 0.75:
+            return to_edge + int(self.rng.integers(-40, 40))
+        return int(self.rng.integers(-400, 400))
 
     def _some_of(self, sound: np.ndarray, low_db: float, high_db: float) -> np.ndarray:
         start = self.rng.integers(len(sound) - SAMPLES)
@@ -271,6 +281,8 @@ class Mixer:
             samples = samples + self._some_of(self._hums[rng.integers(len(self._hums))], -40, -8)
         if rng.random() < 0.22:  # quantisation noise
             samples = samples + self._some_of(self._white, -46, -22)
+        if rng.random() < 0.08:  # a sleeping aid's white noise
+            samples = samples + self._some_of(self._white, -14, 0)
         if rng.random() < 0.04:
             samples = self._gated(samples)
         if rng.random() < 0.04:

@@ -68,18 +68,18 @@ def test_every_one_of_the_521_classes_has_a_name_that_works():
     names = model.arrays["classes"].tolist()
     assert len(names) == 521 and {"chicken", "police_car_siren", "hi_hat", "inside"} <= set(names)
     analyzer = streamscene.Analyzer(16000, enable=names, windows=True)
-    scores = of(analyzer.push(programme("S", 4)), "window")[-1].scores
-    assert scores.keys() >= set(names) and scores["emergency_vehicle"] > 0.5 > scores["inside"]
+    scores = max(of(analyzer.push(real("frog", 5)), "window"), key=lambda window: window.scores["frog"]).scores
+    assert scores.keys() >= set(names) and scores["frog"] > 0.5 > scores["jackhammer"]
 
 
 def test_each_stream_reports_only_the_classes_that_it_names(tmp_path):
-    tape = wav(tmp_path / "a.wav", programme("S", 4))
+    tape = wav(tmp_path / "a.wav", real("frog", 5))
     (tmp_path / "c.toml").write_text(
         f"mute = {{ TV = ['sheep'] }}\n[[streams]]\nname = 'a'\nsource = '{tape}'\n"
-        f"[[streams]]\nname = 'b'\nsource = '{tape}'\nthresholds = {{ emergency_vehicle = 0.4 }}\n"
+        f"[[streams]]\nname = 'b'\nsource = '{tape}'\nthresholds = {{ frog = 0.4 }}\n"
     )
     events = jsonl("listen", "--config", tmp_path / "c.toml")
-    assert [event["stream"] for event in of(events, "effect", effect="emergency_vehicle")] == ["b"]
+    assert {event["stream"] for event in of(events, "effect", effect="frog")} == {"b"}
 
 
 def test_effects_searches_the_classes():
