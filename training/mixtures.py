@@ -25,8 +25,11 @@ FRAMES = HOPS * FRAMES_PER_HOP
 UNLABELLED = ""
 LOWEST_LOGIT = -14.0
 # The effects that users act on, and the first paper's, are drawn more often.
-ODDS = dict.fromkeys([*EFFECTS[3:22], "scream", "doorbell", "water"], 3.0) | {"gunshot": 5.0, "glass_break": 4.0}
+ODDS = dict.fromkeys([*EFFECTS[3:22], "scream", "doorbell", "water"], 3.0)
+ODDS |= {"gunshot": 14.0, "glass_break": 4.0, "baby_cry": 5.0}
 STRAY_ODDS = 3.0  # of a take in which the co-teacher hears what is not there
+CROPPED_ODDS = 6.0  # of a single shot or bark, which is short and hard to tell
+EDGE_ODDS = 4.0  # and again, if it can be moved to the edge of a hop
 GROUP_DAMPING = -0.55  # a large group counts for more than a small one, but not in proportion
 # How far below the whole a sound may lie and still have to be heard.
 AUDIBLE_DB = np.array([{"speech": -14, "music": -22, "noise": -2}.get(effect, -11) for effect in EFFECTS])
@@ -76,6 +79,13 @@ def _is_wanted(recording: Recording, folds: Sequence[int], only_open: bool) -> b
     return recording.fold in folds
 
 
+def _onset_to_edge(track: np.ndarray) -> int:
+    """The samples from where a track starts to sound to the nearest edge of a hop."""
+    size = np.abs(track)
+    onset = int(np.argmax(size > 0.1 * size.max()))
+    return round(onset / HOP_SAMPLES) * HOP_SAMPLES - onset
+
+
 class Library:
     """The takes that one run may hear, with their targets."""
 
@@ -90,6 +100,9 @@ class Library:
         opinion = targets.opinions(self.takes, self.arrays, own, self.co_teacher)
         self.targets = targets.frame_targets(self.takes, self.arrays, own, opinion)
         self.believed = [targets.is_believed(one, own[targets.rows_of(one)]) for one in self.takes]
+
+    def starts_near_edge(self, take: Take) -> bool:
+        return abs(_onset_to_edge(self.arrays.samples[targets.rows_of(take)].ravel())) < MOST_SHIFT
 
     def has_stray(self, take: Take) -> bool:
         if not self.co_teacher:
@@ -109,6 +122,8 @@ class _Drawer:
         sizes = Counter(group for _, group in found)
         odds = np.array([sizes[group] ** GROUP_DAMPING * min(take.hops, 12) ** 0.5 for take, group in found])
         odds[[library.has_stray(take) for take in self.takes]] *= STRAY_ODDS
+        odds[[take.cropped for take in self.takes]] *= CROPPED_ODDS
+        odds[[take.cropped and library.starts_near_edge(take) for take in self.takes]] *= EDGE_ODDS
         self._cumulative = np.cumsum(odds) / odds.sum()
 
     def draw(self, rng: np.random.Generator) -> Take:
@@ -252,10 +267,8 @@ class Mixer:
 
     def _shift(self, track: np.ndarray) -> int:
         """Often what puts this track's onset on the very edge of a hop, where it is the hardest to hear."""
-        size = np.abs(track)
-        onset = int(np.argmax(size > 0.1 * size.max()))
-        to_edge = round(onset / HOP_SAMPLES) * HOP_SAMPLES - onset
-        if abs(to_edge) < MOST_SHIFT and self.rng.random() < 0.75:
+        to_edge = _onset_to_edge(track)
+        if abs(to_edge) < MOST_SHIFT:
             return to_edge + int(self.rng.integers(-40, 40))
         return int(self.rng.integers(-400, 400))
 
@@ -281,7 +294,7 @@ class Mixer:
             samples = samples + self._some_of(self._hums[rng.integers(len(self._hums))], -40, -8)
         if rng.random() < 0.22:  # quantisation noise
             samples = samples + self._some_of(self._white, -46, -22)
-        if rng.random() < 0.08:  # a sleeping aid's white noise
+        if rng.random() < 0.1:  # a sleeping aid's white noise
             samples = samples + self._some_of(self._white, -14, 0)
         if rng.random() < 0.04:
             samples = self._gated(samples)

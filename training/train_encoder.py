@@ -150,6 +150,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=1.0, help="scales every learning rate at the start")
     parser.add_argument("--final-rate", type=float, default=0.02, help="and at the end")
     parser.add_argument("--distil", type=float, default=2.0, help="the teacher's weight against the labels'")
+    parser.add_argument("--keep-embedding", action="store_true", help="train only the layers above it, which is faster")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     torch.set_num_threads(1)
@@ -159,6 +160,7 @@ def main() -> None:
     mixer = Mixer(Library(args.takes, teacher, args.folds, args.open), args.seed)
     patches = batch_of(mixer, 1000).log_mel[:, ::4].flatten(0, 1)
     encoder = restored(args.start, patches[:1000]) if args.start else teacher.student(patches)
+    encoder.trunk.requires_grad_(not args.keep_embedding)
     fit_to_teacher(encoder, mixer)
     train(encoder, teacher, mixer, args)
 
