@@ -62,7 +62,7 @@ def test_audio_that_the_analysis_is_too_slow_for_is_a_gap_and_later_times_hold()
         finite = True
 
         def pieces(self):
-            yield Audio(programme("M", 2), RATE)
+            yield Audio(programme("A", 2), RATE)
             began.wait()
             yield Audio(programme("QQQQS", 20), RATE)
             flooded.set()

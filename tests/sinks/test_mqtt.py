@@ -139,7 +139,7 @@ def test_a_steady_level_and_a_hovering_sound_do_not_flap(stack):
     client, listening = broker.watch(), piped(stack, "--mqtt", broker.url)
     shows(client, process="online")
     listening.send(
-        room(600, level=0.01) + np.resize(np.pad(real("dog", level=0.01)[: RATE // 2], (0, 2 * RATE)), 600 * RATE)
+        room(600, level=0.01) + np.resize(np.pad(real("dog", level=0.02)[: RATE // 2], (0, 2 * RATE)), 600 * RATE)
     )
     listening.end(None)
     shows(client, process="offline")
