@@ -112,7 +112,7 @@ def taught(model: Model, further: Path, seeds: int = 3) -> None:
     labels = sorted(tests)
     clips = [hops_of(file) for label in labels for file in tests[label]]
     truth = np.array([[label == other for other in labels] for label in labels for _ in tests[label]])
-    field = [recordings.read(one["file"]) for one in recordings.rows(SHARED / "field")]
+    field = [np.concatenate(list(mono_blocks(Path(one["file"])))) for one in recordings.rows(SHARED / "field")]
     field = [samples[: len(samples) // HOP_SAMPLES * HOP_SAMPLES].reshape(-1, HOP_SAMPLES) for samples in field]
     teacher = Teacher(SHARED / "peers")
     embeddings = np.array([_teacher_embedding(teacher, hops) for hops in clips])
