@@ -13,15 +13,16 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 from benchmarks import SHARED, row, yamnet
+from benchmarks.detectors import samples
 from streamscene.arrays import unit_rows
-from streamscene.audio.read import mono_blocks
 from streamscene.effects.model import Model, load_model
 from streamscene.effects.scoring import score_whole
 from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ
 from streamscene.teaching.effects import OWN, teach
 from streamscene.teaching.examples import Example
+from streamscene.teaching.variants import as_hops
 from training import recordings
-from training.network import mel
+from training.network import window_mel
 from training.recordings import REPORTING_FOLD, TUNING_FOLD
 from training.teacher import Teacher
 from training.vocabulary import EFFECTS, NEVER_TAUGHT
@@ -43,9 +44,7 @@ MOST_TESTS = 6  # of one class
 
 
 def hops_of(path: str | Path) -> np.ndarray:
-    samples = np.concatenate(list(mono_blocks(Path(path))))[: 10 * SAMPLE_RATE_HZ]
-    missing = max(2 * HOP_SAMPLES - len(samples), -len(samples) % HOP_SAMPLES)
-    return np.pad(samples, (0, missing)).reshape(-1, HOP_SAMPLES)
+    return as_hops(samples(Path(path))[: 10 * SAMPLE_RATE_HZ])
 
 
 def peaks(model: Model, clips: list[np.ndarray], effects: list[str]) -> np.ndarray:
@@ -62,9 +61,10 @@ def other(model: Model, further: Path) -> None:
     effects = [effect for effect in EFFECTS if sum(effect in one.effects for one in held_out) >= 2]
     truth = np.array([[effect in one.effects for effect in effects] for one in held_out])
     classes = [teacher.classes[EFFECTS.index(effect)] for effect in effects]
-    theirs = np.array([net.scores(hops_of(one.file).ravel()).max(axis=0) for one in held_out])
+    clips = [hops_of(one.file) for one in held_out]
+    theirs = np.array([net.scores(hops.ravel()).max(axis=0) for hops in clips])
     theirs = np.stack([theirs[:, own].max(axis=1) for own in classes], axis=1)
-    ours = peaks(model, [hops_of(one.file) for one in held_out], effects)
+    ours = peaks(model, clips, effects)
     figures = (float(average_precision_score(truth, each)) for each in (ours, theirs))
     row(f"{len(held_out)} clips of other sources, {len(effects)} effects: mAP, ours and YAMNet's", *figures)
 
@@ -99,8 +99,7 @@ def _elsewhere(further: Path) -> dict[str, list[str]]:
 
 
 def _teacher_embedding(teacher: Teacher, hops: np.ndarray) -> np.ndarray:
-    bands = mel(hops)
-    windows = np.concatenate([bands[:-1], bands[1:]], axis=1)
+    windows = window_mel(hops)
     loudness = windows.mean(axis=(1, 2))
     return unit_rows(teacher.embeddings(windows[loudness >= 0.01 * loudness.max()]).mean(axis=0))
 
@@ -112,8 +111,8 @@ def taught(model: Model, further: Path, seeds: int = 3) -> None:
     labels = sorted(tests)
     clips = [hops_of(file) for label in labels for file in tests[label]]
     truth = np.array([[label == other for other in labels] for label in labels for _ in tests[label]])
-    field = [np.concatenate(list(mono_blocks(Path(one["file"])))) for one in recordings.rows(SHARED / "field")]
-    field = [samples[: len(samples) // HOP_SAMPLES * HOP_SAMPLES].reshape(-1, HOP_SAMPLES) for samples in field]
+    field = [samples(Path(one["file"])) for one in recordings.rows(SHARED / "field")]
+    field = [one[: len(one) // HOP_SAMPLES * HOP_SAMPLES].reshape(-1, HOP_SAMPLES) for one in field]
     teacher = Teacher(SHARED / "peers")
     embeddings = np.array([_teacher_embedding(teacher, hops) for hops in clips])
     untaught = np.isin(labels, list(UNTAUGHT))

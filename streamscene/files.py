@@ -89,6 +89,13 @@ def slug(text: str) -> str:
     return f"{safe}-{checksum:08x}"
 
 
+def numbered(name: str) -> Iterator[str]:
+    """NAME, NAME-2, NAME-3 and so on, for whoever looks for one that is free."""
+    yield name
+    for number in itertools.count(2):
+        yield f"{name}-{number}"
+
+
 def printable(text: str) -> str:
     """The text on one line, with nothing in it that a terminal or a label file would act on."""
     return _UNPRINTABLE.sub(" ", text)

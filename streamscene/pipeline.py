@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -27,13 +26,6 @@ BATCH_HOPS = 128  # bounds the memory of a push of any size
 _WINDOW_HOPS = round(WINDOW_S / HOP_S)
 _FAINT = 0.1  # dozens of scores under this would add up to a likeness between all scenes
 _SHORTEST_TAIL_SAMPLES = HOP_SAMPLES // 5  # less than this at the very end is not worth a window of its own
-
-
-class Unscored(NamedTuple):
-    """What a stream needs scored."""
-
-    hops: Floats  # (n, 8000)
-    memory: Memory  # of the hops before them
 
 
 @dataclass(frozen=True)
@@ -116,13 +108,13 @@ class Pipeline:
         """The events that the next hops (n, 8000) settle."""
         events: list[StreamEvent] = []
         for first in range(0, len(hops), BATCH_HOPS):
-            batch = self.to_score(hops[first : first + BATCH_HOPS])
-            events += self.interpret(batch.hops, score(self.model, batch.memory, batch.hops))
+            batch = hops[first : first + BATCH_HOPS]
+            events += self.interpret(batch, score(self.model, self.memory(), batch))
         return events
 
-    def to_score(self, hops: Floats) -> Unscored:
+    def memory(self) -> Memory:
         """The first step of a push: what the model needs in order to score the next hops."""
-        return Unscored(hops, self._open_run().memory)
+        return self._open_run().memory
 
     def interpret(self, hops: Floats, windows: Windows) -> list[StreamEvent]:
         """The second step of a push: the events that follow from the windows which those hops completed."""
@@ -158,11 +150,10 @@ class Pipeline:
 
 def advance(pipelines: Sequence[Pipeline], hops: Sequence[Floats]) -> list[StreamEvent]:
     """Give each pipeline its next hops (n, 8000), in one call of the model that they share."""
-    requests = [pipeline.to_score(own) for pipeline, own in zip(pipelines, hops, strict=True)]
-    scored = score_together(pipelines[0].model, [request.memory for request in requests], hops)
+    scored = score_together(pipelines[0].model, [pipeline.memory() for pipeline in pipelines], hops)
     events: list[StreamEvent] = []
-    for pipeline, request, windows in zip(pipelines, requests, scored, strict=True):
-        events += pipeline.interpret(request.hops, windows)
+    for pipeline, own, windows in zip(pipelines, hops, scored, strict=True):
+        events += pipeline.interpret(own, windows)
     return events
 
 

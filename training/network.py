@@ -26,6 +26,12 @@ def mel(samples: np.ndarray) -> np.ndarray:
     return (torch.from_numpy(spectra(samples.reshape(-1, 8000))) @ torch.from_numpy(FILTERS)).numpy()
 
 
+def window_mel(hops: np.ndarray) -> np.ndarray:
+    """Mel magnitudes (hops - 1, 96, 64) of each window, as the teacher takes them."""
+    bands = mel(hops)
+    return np.concatenate([bands[:-1], bands[1:]], axis=1)
+
+
 def log_mel(bands: np.ndarray) -> np.ndarray:
     return np.log(bands * (MEL_MEAN / (bands.mean(axis=(1, 2), keepdims=True) + 1e-9)) + MEL_FLOOR)
 

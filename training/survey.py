@@ -23,7 +23,7 @@ from streamscene.events import EffectStart
 from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ
 from training import recordings
 from training.habits import STEADY_FROM_EVIDENCE, habits
-from training.network import mel
+from training.network import window_mel
 from training.recordings import REPORTING_FOLD, TUNING_FOLD, Recording
 from training.teacher import Teacher
 from training.vocabulary import EFFECTS
@@ -67,8 +67,7 @@ def _hops(samples: np.ndarray) -> np.ndarray:
 
 
 def _heard_by_teacher(teacher: Teacher, samples: np.ndarray) -> list[str]:
-    bands = mel(_hops(samples))
-    scores = teacher.effects(teacher.embeddings(np.concatenate([bands[:-1], bands[1:]], axis=1)))
+    scores = teacher.effects(teacher.embeddings(window_mel(_hops(samples))))
     return np.compress(scores.max(axis=0) > _IN_AMBIENCE, EFFECTS).tolist()
 
 

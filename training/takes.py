@@ -25,7 +25,7 @@ from streamscene.effects.model import Model, load_model
 from streamscene.effects.scoring import score_whole
 from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ
 from training import recordings
-from training.network import mel
+from training.network import window_mel
 from training.recordings import TICK_SAMPLES, TUNING_FOLD, Recording
 from training.synthetic import MAKERS
 from training.teacher import Teacher
@@ -140,8 +140,7 @@ def _renditions(
 
 def _heard(hops: np.ndarray, teacher: Teacher, co_teacher: Model | None) -> Arrays:
     padded = np.pad(hops, ((1, 1), (0, 0)))
-    bands = mel(padded)
-    embeddings = teacher.embeddings(np.concatenate([bands[:-1], bands[1:]], axis=1))
+    embeddings = teacher.embeddings(window_mel(padded))
     opinion = np.full((len(embeddings), len(EFFECTS)), np.nan)
     if co_teacher:
         hiss = np.random.default_rng(0).normal(0, 1e-4, padded.shape)

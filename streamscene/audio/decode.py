@@ -49,9 +49,8 @@ def _merit(track: av.AudioStream) -> tuple[bool, bool, bool]:
 
 
 def decode(container: InputContainer, block_s: float, tap: Tap | None = None) -> Iterator[Piece]:
-    """A live container's audio in blocks of about `block_s`. Given bytes, `decode_stream` follows more changes."""
-    is_connection = "://" in container.name  # which FFmpeg has opened itself, as it does a camera's
-    return Decoder(block_s, tap, Arrival.REAL_TIME if is_connection else Arrival.BUFFERED).pieces(container)
+    """The audio of a connection that FFmpeg has opened itself, as it does a camera's, in blocks of about `block_s`."""
+    return Decoder(block_s, tap, Arrival.REAL_TIME).pieces(container)
 
 
 def decode_stream(

@@ -6,6 +6,7 @@ from typing import BinaryIO
 import av
 from av.container import InputContainer
 
+from streamscene.audio import id3
 from streamscene.audio.decode import Decoder, audio_track
 
 _FORMATS_THAT_COUNT_SAMPLES = ("aiff", "caf", "wv")
@@ -14,7 +15,6 @@ _HEAD_BYTES = 256
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 _CAF_HEAD_BYTES = 8
 _CAF_CHUNK_HEAD_BYTES = 12
-_ID3_HEAD_BYTES = 10
 _XING_HAS_FRAMES_AND_BYTES = 0b11
 
 
@@ -77,11 +77,8 @@ def _mp3_end(file: BinaryIO) -> int:
     """Where the frames end by the Xing header in the first of them, or 0."""
     start = 0
     head = _bytes_at(file, start)
-    while head.startswith(b"ID3"):
-        tag_bytes = 0
-        for seven_bits in head[6:_ID3_HEAD_BYTES]:
-            tag_bytes = tag_bytes * 128 + seven_bits
-        start += _ID3_HEAD_BYTES + tag_bytes
+    while head.startswith(id3.MARK):
+        start += id3.tag_bytes(head)
         head = _bytes_at(file, start)
     for name in (b"Xing", b"Info"):
         fields = head.partition(name)[2]

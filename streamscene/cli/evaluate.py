@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from streamscene.cli import complain
 from streamscene.cli.settings import settings
-from streamscene.cli.teach import all_recordings, figure_text
+from streamscene.cli.teach import all_recordings
 from streamscene.config import Config
 from streamscene.effects.model import Model
 from streamscene.effects.thresholds import model_for, with_classes_on
@@ -18,7 +18,7 @@ from streamscene.errors import InputError, StreamsceneError
 from streamscene.events import Effect, Scene
 from streamscene.offline.categorise import categorise
 from streamscene.offline.results import Job, analyze_file
-from streamscene.outputs.text import columns
+from streamscene.outputs.text import columns, figure_text
 from streamscene.teaching import measures
 from streamscene.teaching.examples import effect_name
 from streamscene.timeline.periods import HOUR_S

@@ -3,11 +3,10 @@
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
 
 from streamscene.cli import complain
-from streamscene.files import replacing, slug
+from streamscene.files import numbered, replacing, slug
 from streamscene.timeline.sheets import LABEL_SUFFIXES
 
 LEDGER_NAME = ".streamscene.written"  # a line for each file that we wrote: a digest of its name and content
@@ -76,6 +75,4 @@ class OutputFolder:
 def _other_names(path: Path) -> Iterator[Path]:
     """NAME.streamscene.vtt, NAME.streamscene-2.vtt and so on."""
     marked = path.stem.removesuffix(_MARK) + _MARK
-    yield path.with_stem(marked)
-    for n in count(2):
-        yield path.with_stem(f"{marked}-{n}")
+    return map(path.with_stem, numbered(marked))

@@ -1,6 +1,5 @@
-"""What `train`, `fit-scenes` and `evaluate` share: their inputs, their output, and how they show figures."""
+"""What `train`, `fit-scenes` and `evaluate` share: their inputs and their output."""
 
-import math
 import zipfile
 from pathlib import Path
 
@@ -31,11 +30,3 @@ def model_target(output: str, base: str | None) -> Path:
     refuse_overwriting([path], [model_path(base)])
     refuse_unwritable(path)
     return path
-
-
-def figure_text(value: float | None) -> str:
-    if value is None or math.isnan(value):
-        return "-"
-    if isinstance(value, float):
-        return f"{value:.2f}"
-    return str(value)

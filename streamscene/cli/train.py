@@ -5,9 +5,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from streamscene.cli.teach import figure_text, model_target
+from streamscene.cli.teach import model_target
 from streamscene.effects.model import COUNTER, Model, load_model
-from streamscene.outputs.text import columns
+from streamscene.outputs.text import columns, figure_text
 from streamscene.teaching.effects import OWN, Finding, teach
 from streamscene.teaching.examples import examples_in
 

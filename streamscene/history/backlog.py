@@ -69,7 +69,7 @@ class Backlog:
             row.id = self._history.put(span, row.catalogue, row.id)
         for row, end_unix in self._ends_unix.items():
             assert row.id is not None
-            self._history.extend([row.id], end_unix)
+            self._history.extend(row.id, end_unix)
         for relabelling in self._relabellings:
             relabelling.write()
 

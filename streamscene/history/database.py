@@ -194,8 +194,8 @@ class History:
         assert row is not None
         return row
 
-    def extend(self, rows: Iterable[int], end_unix: float) -> None:
-        self._db.executemany("UPDATE spans SET end = max(start, ?) WHERE id = ?", [(end_unix, row) for row in rows])
+    def extend(self, row: int, end_unix: float) -> None:
+        self._db.execute("UPDATE spans SET end = max(start, ?) WHERE id = ?", (end_unix, row))
 
     def relabel(self, category_by_row: Mapping[int, int]) -> None:
         changes = [(category, row) for row, category in category_by_row.items()]

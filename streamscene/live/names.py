@@ -8,7 +8,6 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
-from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,6 +15,7 @@ from msgspec.structs import replace
 
 from streamscene.config import Stream
 from streamscene.events import Status
+from streamscene.files import numbered
 from streamscene.net.address import is_url
 from streamscene.sinks.base import Batch, Sink
 from streamscene.sources.choose import is_microphone, named
@@ -41,9 +41,7 @@ def _source_digest(source: str) -> str:
 
 def _candidates(stream: Stream) -> Iterator[str]:
     (alone,) = named([stream])
-    yield alone.name
-    for number in count(2):
-        yield f"{alone.name}-{number}"
+    return numbered(alone.name)
 
 
 class StreamNames(Sink):

@@ -1,5 +1,6 @@
 """Tables for people to read."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import tzinfo
 
@@ -29,6 +30,15 @@ def _aligned(rows: Iterable[Sequence[object]], widths: Sequence[int], indent: st
 def columns(rows: Sequence[Sequence[object]], indent: str = "") -> Iterator[str]:
     """Rows as aligned lines."""
     return _aligned(rows, _widths(rows), indent)
+
+
+def figure_text(value: float | None, decimals: int = 2) -> str:
+    """A dash stands for one that was not measured."""
+    if value is None or math.isnan(value):
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.{decimals}f}"
+    return str(value)
 
 
 def strongest(effects: dict[str, float]) -> str:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from streamscene.config import Stream
 from streamscene.errors import StreamsceneError, unknown
+from streamscene.files import numbered
 from streamscene.net.address import is_url, parse_address
 from streamscene.net.http import tls_context
 from streamscene.net.redact import is_mistyped_address
@@ -70,12 +71,7 @@ def _default_name(stream: Stream) -> str:
 def _free_name(wanted: str, taken: Collection[str]) -> str:
     """The first of NAME, NAME-2, NAME-3... that is not taken, whatever its case."""
     base = wanted[:MAX_NAME].encode(errors="replace").decode()  # a file's name need not be valid Unicode
-    name = base
-    number = 1
-    while name.casefold() in taken:
-        number += 1
-        name = f"{base}-{number}"
-    return name
+    return next(name for name in numbered(base) if name.casefold() not in taken)
 
 
 def source_for(stream: Stream) -> Source:

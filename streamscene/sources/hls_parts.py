@@ -5,6 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from http import HTTPStatus
 
+from streamscene.audio import id3
 from streamscene.errors import InputError
 from streamscene.net.body import CUT_SHORT, Body
 from streamscene.net.http import Web
@@ -13,8 +14,6 @@ from streamscene.sources.hls_lists import AES_BLOCK_BYTES, MALFORMED, Key, Part
 
 MAX_ENCRYPTED_MB = 64  # an encrypted segment is held whole, so that a wrong key is known before it is decoded
 _RETRY_WAITS_S = (0.25, 0.5)  # a segment may be listed just before it reaches the server
-_ID3_HEADER_BYTES = 10
-_ID3_SIZE = slice(6, 10)  # seven bits in each byte
 
 
 class Fetcher:
@@ -115,19 +114,12 @@ def _without_id3(chunks: Iterator[bytes]) -> Generator[bytes]:
     for chunk in chunks:
         head += chunk[tag_left_bytes:]
         tag_left_bytes = max(0, tag_left_bytes - len(chunk))
-        while head.startswith(b"ID3") and len(head) >= _ID3_HEADER_BYTES:
-            tag_bytes = _id3_bytes(head)
+        while head.startswith(id3.MARK) and len(head) >= id3.HEAD_BYTES:
+            tag_bytes = id3.tag_bytes(head)
             tag_left_bytes = max(0, tag_bytes - len(head))
             head = head[tag_bytes:]
-        if len(head) >= _ID3_HEADER_BYTES:
+        if len(head) >= id3.HEAD_BYTES:
             break
     if head:
         yield head
     yield from chunks
-
-
-def _id3_bytes(head: bytes) -> int:
-    size_bytes = 0
-    for seven_bits in head[_ID3_SIZE]:
-        size_bytes = size_bytes << 7 | seven_bits
-    return _ID3_HEADER_BYTES + size_bytes

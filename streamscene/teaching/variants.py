@@ -23,7 +23,8 @@ class Encoded(NamedTuple):
     peaks: Floats  # (effects,): the model's highest confidences in the example as it is
 
 
-def _as_hops(samples: Floats, lead: int = 0) -> Floats:
+def as_hops(samples: Floats, lead: int = 0) -> Floats:
+    """The samples after `lead` silent ones, filled up to whole hops and to at least one window."""
     size = max(_FEWEST_HOPS, -(-(lead + len(samples)) // HOP_SAMPLES)) * HOP_SAMPLES
     return np.pad(samples, (lead, size - lead - len(samples))).reshape(-1, HOP_SAMPLES).astype(np.float32)
 
@@ -44,7 +45,7 @@ def _window_rows(embeddings: Floats) -> Floats:
 def _variant(model: Model, samples: Floats, pauses_too: bool, rng: np.random.Generator) -> Floats:
     speed = 2 ** rng.uniform(-SPEED_OCTAVES, SPEED_OCTAVES)
     moved = np.interp(np.arange(0, len(samples), speed), np.arange(len(samples)), samples)
-    hops = _as_hops(moved, lead=int(rng.integers(HOP_SAMPLES)))
+    hops = as_hops(moved, lead=int(rng.integers(HOP_SAMPLES)))
     noise = coloured_noise(1, rng.uniform(0, 2), rng) * hops.std(axis=1).max() * 10 ** (rng.uniform(*NOISE_DB) / 20)
     rows = _window_rows(model.encoder.hear(hops + np.resize(noise, hops.shape).astype(np.float32)).embedding)
     return rows if pauses_too else rows[_loud_windows(hops)]
@@ -52,7 +53,7 @@ def _variant(model: Model, samples: Floats, pauses_too: bool, rng: np.random.Gen
 
 def encode(model: Model, samples: Floats, variants: int, pauses_too: bool, rng: np.random.Generator) -> Encoded:
     """The windows that hold the sound, or all of them with `pauses_too`."""
-    hops = _as_hops(samples)
+    hops = as_hops(samples)
     heard = model.encoder.hear(hops)
     plain = _window_rows(heard.embedding)
     if not pauses_too:

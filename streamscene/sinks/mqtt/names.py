@@ -4,7 +4,6 @@ Each process puts a retained claim on its names. One that hears a rival's claim 
 stronger, and otherwise moves on to NAME-2, NAME-3... A claim that nobody stands up for is what a crash left behind.
 """
 
-import itertools
 import logging
 import time
 import uuid
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import msgspec
 
-from streamscene.files import replacing, slug
+from streamscene.files import numbered, replacing, slug
 
 log = logging.getLogger("streamscene")
 
@@ -67,8 +66,7 @@ class Names:
         self._lost.add(old)
         self._in_use.discard(stream)
         taken = self._lost | self.by_stream.keys() | set(self.by_stream.values())
-        numbered = (f"{stream}-{number}" for number in itertools.count(2))
-        name = next(name for name in numbered if name not in taken)
+        name = next(name for name in numbered(stream) if name not in taken)
         self.by_stream[stream] = name
         log.warning("MQTT: another process is %r, so this one is %r there; give each stream its own `name`", old, name)
         if rival.data_folder != self._folder_id:  # or the rival would read it too, at its next start
