@@ -18,7 +18,10 @@ if TYPE_CHECKING:
     from streamscene.events import EffectGroups as EffectGroups
     from streamscene.events import EffectStart as EffectStart
     from streamscene.events import Event as Event
+    from streamscene.events import Fault as Fault
+    from streamscene.events import FaultStart as FaultStart
     from streamscene.events import Gap as Gap
+    from streamscene.events import Loudness as Loudness
     from streamscene.events import Scene as Scene
     from streamscene.events import Status as Status
     from streamscene.events import Title as Title
@@ -43,7 +46,10 @@ _EXPORTS = {
         "EffectGroups",
         "EffectStart",
         "Event",
+        "Fault",
+        "FaultStart",
         "Gap",
+        "Loudness",
         "Scene",
         "Status",
         "Title",

@@ -16,6 +16,7 @@ from streamscene.files import printable
 from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.stdout import MAX_QUEUED_BYTES, StandardOutput
 from streamscene.sound import Sound
+from streamscene.timeline.spans import fault_words, figures_of
 
 log = logging.getLogger("streamscene")
 STALLED_S = 5.0  # a reader that takes nothing for this long no longer holds back the input
@@ -37,6 +38,8 @@ def describe(event: Event) -> str:
             text = f"scene of {event.end_s - event.start_s:.0f} s ended: {category}"
             if event.unusual:
                 text = f"unusual {text}"
+            if figures := figures_of(event):
+                text += f" ({figures})"
         case events.Context():
             text = f"context is {event.category_name}"
         case events.Category():
@@ -56,6 +59,12 @@ def describe(event: Event) -> str:
             text = "activity" if event.on else "activity ended"
         case events.DeadAir():
             text = "dead air" if event.on else "dead air is over"
+        case events.FaultStart():
+            text = f"fault: {fault_words(event)}"
+        case events.Fault():
+            text = f"fault is over after {event.end_s - event.start_s:.0f} s: {fault_words(event)}"
+        case events.Loudness():
+            text = f"loudness of the {event.period}: {figures_of(event)}"
     return printable(text)
 
 

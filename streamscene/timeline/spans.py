@@ -3,8 +3,22 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from typing import NamedTuple
 
-from streamscene.events import Context, DeadAir, Effect, EffectStart, Gap, Scene, StreamEvent, Title
+from streamscene.events import (
+    Context,
+    DeadAir,
+    Effect,
+    EffectStart,
+    Fault,
+    FaultKind,
+    FaultStart,
+    Gap,
+    Loudness,
+    Scene,
+    StreamEvent,
+    Title,
+)
 
 
 class SpanKind(StrEnum):
@@ -15,6 +29,21 @@ class SpanKind(StrEnum):
     GAP = "gap"
     TITLE = "title"
     DEAD_AIR = "dead_air"
+    FAULT = "fault"  # labelled in words, as in "dead channel 2"
+    LOUDNESS = "loudness"  # of a whole period, and labelled "hour" or "file"
+
+
+class Figures(NamedTuple):
+    """How loud a stretch was, by EBU R 128."""
+
+    loudness_lufs: float
+    loudness_range_lu: float
+    true_peak_dbtp: float
+
+    def __str__(self) -> str:
+        return (
+            f"{self.loudness_lufs:.1f} LUFS, range {self.loudness_range_lu:.1f} LU, peak {self.true_peak_dbtp:.1f} dBTP"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +59,7 @@ class Span:
     effects: dict[str, float] = field(default_factory=dict)
     typical_s: float | None = None
     unusual: bool = False
+    loudness: Figures | None = None  # of a scene or a period, if it was measured
 
 
 @dataclass(frozen=True)
@@ -47,11 +77,17 @@ def span_of(event: StreamEvent) -> Span | None:
     """The span of an event that tells of something that is over. A scene that was not heard has none."""
     match event:
         case Scene() if event.effects:
-            return _scene_span(event, typical_s=event.typical_s, unusual=event.unusual)
+            span = _scene_span(event, typical_s=event.typical_s, unusual=event.unusual)
+            return replace(span, loudness=figures_of(event))
         case Effect():
             return _effect_span(event, event.end_s)
         case Gap():
             return Span(event.stream, SpanKind.GAP, event.start_s, event.end_s, event.reason)
+        case Fault():
+            return Span(event.stream, SpanKind.FAULT, event.start_s, event.end_s, fault_words(event))
+        case Loudness():
+            span = Span(event.stream, SpanKind.LOUDNESS, event.start_s, event.end_s, event.period)
+            return replace(span, loudness=figures_of(event))
     return None
 
 
@@ -66,7 +102,20 @@ def open_span_of(event: StreamEvent) -> Span | None:
             return Span(event.stream, SpanKind.TITLE, event.start_s, event.start_s, event.title)
         case DeadAir(on=True):
             return Span(event.stream, SpanKind.DEAD_AIR, event.start_s, event.start_s, "dead air")
+        case FaultStart():
+            return Span(event.stream, SpanKind.FAULT, event.start_s, event.start_s, fault_words(event))
     return None
+
+
+def figures_of(event: Scene | Loudness) -> Figures | None:
+    if event.loudness_lufs is None or event.loudness_range_lu is None or event.true_peak_dbtp is None:
+        return None
+    return Figures(event.loudness_lufs, event.loudness_range_lu, event.true_peak_dbtp)
+
+
+def fault_words(event: FaultStart | Fault) -> str:
+    words = "line-up tone" if event.fault == FaultKind.LINE_UP_TONE else event.fault.replace("_", " ")
+    return f"{words} {event.channel}" if event.channel else words
 
 
 def _scene_span(scene: Scene | Context, typical_s: float | None = None, unusual: bool = False) -> Span:
