@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from streamscene.errors import InputError as InputError
     from streamscene.errors import StreamsceneError as StreamsceneError
     from streamscene.events import Activity as Activity
+    from streamscene.events import Break as Break
     from streamscene.events import Category as Category
     from streamscene.events import Context as Context
     from streamscene.events import DeadAir as DeadAir
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from streamscene.events import FaultStart as FaultStart
     from streamscene.events import Gap as Gap
     from streamscene.events import Loudness as Loudness
+    from streamscene.events import Match as Match
+    from streamscene.events import MatchStart as MatchStart
+    from streamscene.events import Repeat as Repeat
     from streamscene.events import Scene as Scene
     from streamscene.events import Status as Status
     from streamscene.events import Title as Title
@@ -39,6 +43,7 @@ _EXPORTS = {
     "errors": ("InputError", "StreamsceneError"),
     "events": (
         "Activity",
+        "Break",
         "Category",
         "Context",
         "DeadAir",
@@ -50,6 +55,9 @@ _EXPORTS = {
         "FaultStart",
         "Gap",
         "Loudness",
+        "Match",
+        "MatchStart",
+        "Repeat",
         "Scene",
         "Status",
         "Title",

@@ -55,6 +55,11 @@ def describe(event: Event) -> str:
                 text += f": {event.reason}"
         case events.Title():
             text = f"title: {event.title}"
+        case events.MatchStart():
+            text = f"{event.clip} is airing ({event.confidence:.2f})"
+        case events.Match():
+            what = f"part of {event.clip}" if event.partial else event.clip
+            text = f"{what} aired for {event.end_s - event.start_s:.1f} s ({event.confidence:.2f})"
         case events.Activity():
             text = "activity" if event.on else "activity ended"
         case events.DeadAir():

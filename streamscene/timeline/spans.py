@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from streamscene.events import (
+    Break,
     Context,
     DeadAir,
     Effect,
@@ -15,10 +16,14 @@ from streamscene.events import (
     FaultStart,
     Gap,
     Loudness,
+    Match,
+    Repeat,
     Scene,
     StreamEvent,
     Title,
 )
+
+PART_MARK = " (part)"  # ends the label of a match or a repeat that is not the whole of its clip or item
 
 
 class SpanKind(StrEnum):
@@ -29,6 +34,9 @@ class SpanKind(StrEnum):
     GAP = "gap"
     TITLE = "title"
     DEAD_AIR = "dead_air"
+    MATCH = "match"
+    REPEAT = "repeat"
+    BREAK = "break"
     FAULT = "fault"  # labelled in words, as in "dead channel 2"
     LOUDNESS = "loudness"  # of a whole period, and labelled "hour" or "file"
 
@@ -88,6 +96,15 @@ def span_of(event: StreamEvent) -> Span | None:
         case Loudness():
             span = Span(event.stream, SpanKind.LOUDNESS, event.start_s, event.end_s, event.period)
             return replace(span, loudness=figures_of(event))
+        case Match():
+            label = _as_part(event.clip, event.partial)
+            return Span(event.stream, SpanKind.MATCH, event.start_s, event.end_s, label, event.confidence)
+        case Repeat():
+            label = _as_part(f"item {event.item}", event.partial)
+            return Span(event.stream, SpanKind.REPEAT, event.start_s, event.end_s, label)
+        case Break():
+            label = "items " + ", ".join(map(str, event.items))
+            return Span(event.stream, SpanKind.BREAK, event.start_s, event.end_s, label)
     return None
 
 
@@ -116,6 +133,10 @@ def figures_of(event: Scene | Loudness) -> Figures | None:
 def fault_words(event: FaultStart | Fault) -> str:
     words = "line-up tone" if event.fault == FaultKind.LINE_UP_TONE else event.fault.replace("_", " ")
     return f"{words} {event.channel}" if event.channel else words
+
+
+def _as_part(label: str, partial: bool) -> str:
+    return label + PART_MARK if partial else label
 
 
 def _scene_span(scene: Scene | Context, typical_s: float | None = None, unusual: bool = False) -> Span:
