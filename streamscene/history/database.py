@@ -254,6 +254,9 @@ class History:
     def streams(self) -> list[str]:
         return [row["stream"] for row in self._db.execute("SELECT DISTINCT stream FROM spans ORDER BY stream")]
 
+    def effects(self) -> list[str]:
+        return [row["label"] for row in self._db.execute("SELECT DISTINCT label FROM spans WHERE kind = 'effect'")]
+
     def times_from(self, first_row: int) -> list[tuple[float, float]]:
         """The start and end of a row, and of each that was added after it."""
         rows = self._db.execute("SELECT start, end FROM spans WHERE id >= ?", (first_row,))

@@ -1,6 +1,6 @@
 """A labelled stretch of a stream: what the history stores, and what label files and reports are made from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -68,6 +68,11 @@ class Span:
     typical_s: float | None = None
     unusual: bool = False
     loudness: Figures | None = None  # of a scene or a period, if it was measured
+
+    def is_in(self, categories: Collection[str]) -> bool:
+        """Whether its category is among these names and ids. None at all stands for any."""
+        own = (str(self.category), (self.category_name or "").casefold())
+        return not categories or any(name.casefold() in own for name in categories)
 
 
 @dataclass(frozen=True)
