@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from streamscene.events import Break as Break
     from streamscene.events import Category as Category
     from streamscene.events import Context as Context
+    from streamscene.events import Controls as Controls
     from streamscene.events import DeadAir as DeadAir
     from streamscene.events import Effect as Effect
     from streamscene.events import EffectGroups as EffectGroups
@@ -46,6 +47,7 @@ _EXPORTS = {
         "Break",
         "Category",
         "Context",
+        "Controls",
         "DeadAir",
         "Effect",
         "EffectGroups",

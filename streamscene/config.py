@@ -60,6 +60,7 @@ class Analysis(Table, frozen=True, kw_only=True):
     enable: tuple[str, ...] = ()
     mute: dict[str, tuple[str, ...]] = {}  # category name: effects
     own_categories: bool = False
+    hours: str | tuple[str, ...] = ()  # in which a live stream listens; empty is always
     dead_air_db: Annotated[float, Meta(ge=-120, le=0)] = -50.0
     dead_air_s: Weight = 0.0  # 0 is off
 

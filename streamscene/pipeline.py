@@ -1,8 +1,8 @@
 """One stream's signal path, from hops to effects and scenes. It knows no file, socket, clock or category."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from operator import itemgetter
 
 import numpy as np
@@ -91,6 +91,13 @@ class Pipeline:
             return self._run_start_s
         return self._run_start_s + self._run.hops * HOP_S
 
+    def set_thresholds(self, by_effect: Mapping[str, float]) -> None:
+        """From the next window on, report just these effects."""
+        thresholds = np.array([by_effect.get(effect, np.inf) for effect in self.model.effects])
+        self._plan = replace(self._plan, thresholds=thresholds)
+        if self._run is not None:
+            self._run.set_thresholds(thresholds)
+
     def take(self, cut: Cut) -> list[StreamEvent]:
         """The events that the next thing from a `Cutter` settles."""
         match cut:
@@ -131,13 +138,11 @@ class Pipeline:
         return events
 
     def skip(self, seconds: float, reason: str) -> list[StreamEvent]:
-        """Pass over audio that was lost. A scene without effects stands in for it, so that scenes stay end to end."""
+        """Pass over audio that was lost."""
         events = self.finish()
         start_s = self.time_s
         end_s = round(start_s + seconds, 3)
-        if end_s > start_s:
-            events.append(Gap(self.stream, start_s, end_s, reason))
-            events.append(Scene(self.stream, start_s, end_s, effects={}, typical_s=start_s))
+        events += unheard(self.stream, start_s, end_s, reason)
         self._run_start_s = end_s
         return events
 
@@ -146,6 +151,13 @@ class Pipeline:
         if self._run is None:
             self._run = _Run(self._plan, self._run_start_s, self._dead_air)
         return self._run
+
+
+def unheard(stream: str, start_s: float, end_s: float, reason: str) -> list[StreamEvent]:
+    """A gap, and a scene without effects that stands in for it, so that scenes stay end to end."""
+    if end_s <= start_s:
+        return []
+    return [Gap(stream, start_s, end_s, reason), Scene(stream, start_s, end_s, effects={}, typical_s=start_s)]
 
 
 def advance(pipelines: Sequence[Pipeline], hops: Sequence[Floats]) -> list[StreamEvent]:
@@ -177,6 +189,10 @@ class _Run:
             if edge_weights is not None:
                 self._edges = Edges(edge_weights)
         self._scenes = SceneTracker(plan.stream, plan.model.effects, segmenter, start_s, plan.live)
+
+    def set_thresholds(self, thresholds: Floats) -> None:
+        self._reported = np.isfinite(thresholds)
+        self._effects.set_thresholds(thresholds)
 
     def interpret(self, hops: Floats, windows: Windows, audio_end_s: float = math.inf) -> list[StreamEvent]:
         """The events that new hops and their windows settle, in the order of the windows that decided them."""

@@ -78,9 +78,13 @@ class Labeller:
                 return []
             category, news = catalogue.place(running.effects)
             events += news
+        return events + self.settle(running, category, catalogue)
+
+    def settle(self, running: Context, category: KnownCategory, catalogue: Catalogue) -> list[Event]:
+        """Give the running scene this category, and say what follows from that."""
         self._unlike_since_s = None
         self.current = category.id
-        return events + self._announce(running, catalogue.public(category.id))
+        return self._announce(running, catalogue.public(category.id))
 
     def _may_be_two_scenes(self, running: Context) -> bool:
         """A mix of the old scene and the new is unlike any category too, but not twice running."""

@@ -5,12 +5,23 @@ from dataclasses import replace
 from typing import TypeVar
 
 from streamscene.categories.catalogue import Catalogue, KnownCategory, Match
+from streamscene.errors import StreamsceneError
 from streamscene.events import Context, Effect, EffectStart, Scene
+from streamscene.files import printable
 
 Mute = Mapping[str, Sequence[str]]  # a category's name, in any case, or its id: the effects that are muted in it
 _Labelled = TypeVar("_Labelled", bound=EffectStart | Effect | Scene | Context)
 
+MAX_NAME = 100  # characters
 LEAST_OTHER_SCENES = 7  # until so many others are known, nearly every scene is the first of its category
+
+
+def checked_name(name: str) -> str:
+    """A name that a user gives a category, without the spaces round it."""
+    name = name.strip()
+    if not 0 < len(name) <= MAX_NAME or name.isdecimal() or name != printable(name):
+        raise StreamsceneError(f"a category's name is 1 to {MAX_NAME} printable characters, and not a number")
+    return name
 
 
 def labelled(event: _Labelled, category: KnownCategory | None) -> _Labelled:

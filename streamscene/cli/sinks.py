@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from datetime import tzinfo
 
 from streamscene.config import Config, Stream
+from streamscene.control.controller import Controller
 from streamscene.effects.model import Model
 from streamscene.effects.thresholds import check_effects, switched_on, thresholds_for
 from streamscene.live.history_writer import catalogue_name
@@ -18,7 +19,8 @@ from streamscene.timeline.periods import zone_named
 _Thresholds = Mapping[str, float]  # by effect; infinite for one that is off
 
 
-def build_sinks(args: Namespace, config: Config, model: Model) -> list[Sink]:
+def build_sinks(args: Namespace, controller: Controller) -> list[Sink]:
+    config, model = controller.switchboard.config, controller.switchboard.model
     zone = zone_named(config.timezone)
     thresholds = {stream.name: _thresholds(model, stream) for stream in config.streams}
     display = _display(args, config, model, thresholds, zone)

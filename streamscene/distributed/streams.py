@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import ray
@@ -13,6 +13,7 @@ from streamscene.distributed.connection import connect
 from streamscene.distributed.takeover import StreamProgress
 from streamscene.effects.model import Model
 from streamscene.errors import StreamsceneError
+from streamscene.events import Controls
 from streamscene.live.streams import LocalStreams, Output, Resume
 from streamscene.net.address import is_url
 from streamscene.sources.base import STALL_S
@@ -35,12 +36,20 @@ class _Reply(NamedTuple):
 class _Worker:
     """The actor: some of the streams, on some node."""
 
-    def __init__(self, model: Model, config: Config, streams: list[Stream], resume: dict[str, Resume]) -> None:
+    def __init__(
+        self, model: Model, config: Config, streams: list[Stream], resume: dict[str, Resume], controls: list[Controls]
+    ) -> None:
         # Windows say how far each stream has got.
         self._streams = LocalStreams(model, config, streams, windows=True, resume=resume)
+        self._control(controls)
         self._streams.start()
 
-    def poll(self, stop: bool) -> _Reply:
+    def _control(self, controls: list[Controls]) -> None:
+        for each in controls:
+            self._streams.control(each)
+
+    def poll(self, stop: bool, controls: list[Controls]) -> _Reply:
+        self._control(controls)
         if stop:
             self._streams.stop()
         events = self._streams.poll(_AUDIO_WAIT_S)
@@ -52,6 +61,7 @@ class _Share:
     """The streams that one worker runs, and the reply that is awaited from it."""
 
     streams: list[Stream]
+    controls: list[Controls] = field(default_factory=list)  # still to be sent
     worker: Any = None  # Ray's handle of the actor
     reply: Any = None  # Ray's reference to a _Reply
     deadline: float = 0.0  # by the monotonic clock; a worker that has not replied by then counts as lost
@@ -64,7 +74,7 @@ def _check_source(stream: Stream) -> None:
 
 
 class RayStreams:
-    """`live.listen.Streams` on a cluster. A worker that dies or falls silent is replaced, and its streams go on."""
+    """`live.analysis.Streams` on a cluster. A worker that dies or falls silent is replaced, and its streams go on."""
 
     def __init__(self, address: str, model: Model, config: Config) -> None:
         streams = list(config.streams)
@@ -78,11 +88,22 @@ class RayStreams:
         self._shared_model = ray.put(model)
         self._config = config
         self._progress = {stream.name: StreamProgress(stream.name) for stream in streams}
+        self._controls: dict[str, Controls] = {}  # the latest, for a worker that takes a stream over
         self._stopping = threading.Event()
 
     def start(self) -> None:
         for share in self._shares:
             self._start_worker(share)
+
+    def control(self, controls: Controls) -> None:
+        """They go to the stream's worker with the next request."""
+        self._controls[controls.stream] = controls
+        for share in self._shares:
+            if any(stream.name == controls.stream for stream in share.streams):
+                share.controls.append(controls)
+
+    def wake(self) -> None:
+        """A poll never waits long."""
 
     def stop(self) -> None:
         self._stopping.set()
@@ -116,12 +137,15 @@ class RayStreams:
             reached = self._progress[stream.name].reached
             if reached is not None:
                 resume[stream.name] = reached
+        controls = [self._controls[stream.name] for stream in share.streams if stream.name in self._controls]
+        share.controls = []
         actor: Any = ray.remote(num_cpus=_CORES_PER_WORKER, scheduling_strategy="SPREAD")(_Worker)
-        share.worker = actor.remote(self._shared_model, self._config, share.streams, resume)
+        share.worker = actor.remote(self._shared_model, self._config, share.streams, resume, controls)
         self._ask(share, stop=False, within_s=_START_WAIT_S)
 
     def _ask(self, share: _Share, *, stop: bool, within_s: float) -> None:
-        share.reply = share.worker.poll.remote(stop)
+        share.reply = share.worker.poll.remote(stop, share.controls)
+        share.controls = []
         share.deadline = time.monotonic() + within_s
 
     def _take_reply(self, share: _Share, reply: _Reply, stopping: bool) -> list[Output]:

@@ -63,11 +63,14 @@ class EffectTracker:
         self._stream = stream
         self._kinship = kinship
         self._start_s = start_s
-        self._thresholds: list[float] = thresholds.tolist()
-        self._floors = np.minimum(SUSTAIN * thresholds, kinship.usual_thresholds)  # of what can matter at all
+        self.set_thresholds(thresholds)
         self._gathering: dict[int, deque[_Evidence]] = {}
         self._sounding: dict[int, _Sounding] = {}
         self._window = 0
+
+    def set_thresholds(self, thresholds: Floats) -> None:
+        self._thresholds: list[float] = thresholds.tolist()
+        self._floors = np.minimum(SUSTAIN * thresholds, self._kinship.usual_thresholds)  # of what can matter at all
 
     def push(self, believed: Floats, heard: Floats) -> list[tuple[int, EffectStart | Effect]]:
         """Events, each with the number of the window that decided it.

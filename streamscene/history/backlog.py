@@ -51,8 +51,12 @@ class Backlog:
 
     def relabel(self, catalogue: str, write: Callable[[], None]) -> None:
         """Change the categories of stored rows in the open transaction, and again if that is rolled back."""
-        self._relabellings.append(_Relabelling(catalogue, write))
+        self.relabel_later(catalogue, write)
         write()
+
+    def relabel_later(self, catalogue: str, write: Callable[[], None]) -> None:
+        """Change the categories of stored rows with the next commit."""
+        self._relabellings.append(_Relabelling(catalogue, write))
 
     def rebase(self, catalogue: str, new_ids: Mapping[int, int]) -> None:
         """Follow a catalogue that another process has changed, in which some of our categories have new ids."""

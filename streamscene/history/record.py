@@ -37,11 +37,11 @@ class StreamRecord:
     def open_rows(self) -> list[int]:
         return [row.id for row in self._open_rows.values() if row.id is not None]
 
-    def checkpoint(self, running: Context) -> None:
+    def checkpoint(self, running: Context, now: bool = False) -> None:
         """Give a new running scene its row, and from time to time bring all open rows up to now."""
         if self.labeller.current is None:
             return
-        if _Slot(SpanKind.SCENE) in self._open_rows and running.end_s < self._next_checkpoint_s:
+        if _Slot(SpanKind.SCENE) in self._open_rows and running.end_s < self._next_checkpoint_s and not now:
             return
         self._next_checkpoint_s = running.end_s + CHECKPOINT_S
         self._extend_open_rows(unix_times(running).end)

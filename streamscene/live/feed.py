@@ -2,7 +2,11 @@
 
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import closing
+from typing import Any
+
+import av
 
 from streamscene.audio.cutter import Cutter, Hops
 from streamscene.audio.pieces import Audio, Piece, Titled
@@ -22,7 +26,7 @@ _WATCH_S = 2.0  # stalls are looked for more often than this, unless the process
 
 
 class Feed:
-    """One thread calls `run`. Another takes from `ring`, and may call `stop` and `interrupt_if_stalled`."""
+    """One thread calls `run`. Another takes from `ring`, and may set `paused`, `stop` it and look for stalls."""
 
     def __init__(self, source: Source, wake: threading.Event, recorder: Recorder | None = None) -> None:
         self.source = source
@@ -32,7 +36,8 @@ class Feed:
         self._cutter = Cutter()
         self._alive_at = time.monotonic()  # of the last sample, or the start of the present or coming attempt
         self._watched_at = self._alive_at
-        source.tap = recorder.write if recorder else None
+        self.paused = False  # while it is, nothing is recorded
+        source.tap = self._record if recorder else None
 
     def run(self) -> None:
         """Deliver until the source ends, fails for good or is stopped."""
@@ -68,6 +73,13 @@ class Feed:
         self._alive_at = now
         self.source.interrupt()
         return True
+
+    def _record(self, packet: "av.Packet[Any]", frames: Sequence[av.AudioFrame]) -> None:
+        assert self._recorder is not None
+        if self.paused:
+            self._recorder.close()
+        else:
+            self._recorder.write(packet, frames)
 
     def _attempt(self) -> Offline:
         """Connect once, deliver for as long as that lasts, and say why it is over."""

@@ -6,9 +6,13 @@ import time
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from functools import partial
 
 from streamscene.categories.labeller import Labeller
+from streamscene.categories.rules import checked_name
 from streamscene.config import Config, Stream, load_profile
+from streamscene.errors import StreamsceneError
 from streamscene.events import Category, Context, EffectGroups, Event, Scene, Status, StreamEvent, Window
 from streamscene.history.backlog import Backlog
 from streamscene.history.connection import FAILURES, explained, is_damage
@@ -55,6 +59,7 @@ class HistoryWriter:
             stream.name: StreamRecord(self._backlog, catalogue_name(stream), Labeller(stream.mute))
             for stream in config.streams
         }
+        self._running_scenes: dict[str, Context] = {}  # by stream
         # These three go by the catalogue's name.
         profiles = {catalogue_name(stream): load_profile(stream.profile) for stream in config.streams}
         self._copies = {name: WorkingCopy(name, profile) for name, profile in profiles.items()}
@@ -89,6 +94,26 @@ class HistoryWriter:
             announced += self._reload()
             announced += self._label_all(unlabelled)
         return announced
+
+    def name_running_scene(self, stream: str, name: str) -> list[Event]:
+        """Pin a category for what a stream is hearing now, and give what to announce. The next commit stores it."""
+        name = checked_name(name)
+        running = self._running_scenes.get(stream)
+        if running is None:
+            raise StreamsceneError(f"{stream} has no running scene to name; try again when it has listened for 10 s")
+        events = self._reload()
+        record = self._records[stream]
+        catalogue = self._copies[record.catalogue].catalogue
+        before = deepcopy(catalogue.visible())
+        category, replaced = catalogue.pin(name, [running.effects])
+        for id in replaced:
+            self._backlog.relabel_later(catalogue.name, partial(self._history.move, catalogue.name, id, category.id))
+            for sharing in self._records_of(catalogue.name):
+                sharing.labeller.follow_merge(id, category.id)
+        announced = record.labeller.settle(running, category, catalogue)
+        record.checkpoint(running, now=True)
+        self._store(running, announced)
+        return [*events, *catalogue.changes_since(before), *announced]
 
     def _commit(self, unlabelled: deque[Output], lock_wait_s: float) -> list[Event | Sound]:
         """Store all that waits. Outputs are labelled under the lock, if it is to be had, and leave the queue then."""
@@ -194,7 +219,10 @@ class HistoryWriter:
 
     def _label(self, event: StreamEvent) -> list[Event]:
         record = self._records[event.stream]
-        if isinstance(event, Scene):
+        if isinstance(event, Context):
+            self._running_scenes[event.stream] = event
+        elif isinstance(event, Scene):
+            self._running_scenes.pop(event.stream, None)
             self._reclusterers[record.catalogue].count_scene()
         elif isinstance(event, Status) and event.reason == STOPPED.reason:
             self._last_lock_wait_s = _STOPPED_LOCK_WAIT_S

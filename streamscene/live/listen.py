@@ -5,19 +5,20 @@ from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mappin
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, asynccontextmanager, closing
 from pathlib import Path
-from typing import Protocol
 
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
-from streamscene.config import Config, load_config
+from streamscene.config import load_config
+from streamscene.control.controller import Controller
+from streamscene.control.switchboard import Switchboard
 from streamscene.effects.thresholds import model_for
 from streamscene.errors import InputError
 from streamscene.events import Event
 from streamscene.features import SAMPLE_RATE_HZ
-from streamscene.live.history_writer import HistoryWriter
+from streamscene.live.analysis import Analysis, Streams
 from streamscene.live.names import StreamNames
-from streamscene.live.streams import LocalStreams, Output
+from streamscene.live.streams import LocalStreams
 from streamscene.sinks.base import Sink
 from streamscene.sound import Sound
 from streamscene.sources.base import Source
@@ -26,62 +27,33 @@ from streamscene.sources.iterator import IteratorSource
 FLUSH_S = 1.5  # what sinks are given at the end, so that a frozen server cannot hold up the exit
 
 
-class Streams(Protocol):
-    """Live streams, wherever they are analysed: `LocalStreams`, or `RayStreams` on a cluster."""
-
-    def start(self) -> None: ...
-    def poll(self) -> list[Output]: ...
-    def stop(self) -> None: ...
-    @property
-    def done(self) -> bool: ...
-    @property
-    def failures(self) -> dict[str, str]: ...
-
-
-class _AnalysisSteps:
-    """The blocking work. It must all be done on one thread, to which the history's database belongs."""
-
-    def __init__(self, streams: Streams, config: Config) -> None:
-        self._streams = streams
-        self._config = config
-        self._history: HistoryWriter | None = None  # until the first step
-
-    def step(self) -> list[Event | Sound]:
-        if self._history is None:
-            self._history = HistoryWriter(self._config)
-            self._streams.start()
-        return self._history.process(self._streams.poll())
-
-    def close(self) -> None:
-        """Store the last events of streams that have been told to stop."""
-        if self._history is None:
-            return
-        while not self._streams.done:
-            self.step()
-        self._history.close()
-
-
-async def batches(streams: Streams, config: Config) -> AsyncGenerator[list[Event | Sound]]:
+async def batches(streams: Streams, controller: Controller) -> AsyncGenerator[list[Event | Sound]]:
     """Events until every stream has ended. All the work is done on one thread beside the loop."""
     loop = asyncio.get_running_loop()
     thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="analysis")
-    analysis = _AnalysisSteps(streams, config)
+    made = thread.submit(Analysis, streams, controller)
+
+    def close() -> None:
+        if not made.cancelled() and made.exception() is None:
+            made.result().close()
+
     try:
+        analysis = await asyncio.wrap_future(made)
         while not streams.done:
             yield await loop.run_in_executor(thread, analysis.step)
     finally:
         streams.stop()
-        closed = loop.run_in_executor(thread, analysis.close)
+        closed = loop.run_in_executor(thread, close)
         thread.shutdown(wait=False)
         await asyncio.shield(closed)
 
 
-async def monitor(streams: Streams, config: Config, sinks: Sequence[Sink]) -> None:
+async def monitor(streams: Streams, controller: Controller, sinks: Sequence[Sink]) -> None:
     """Hand every event to every sink until the streams end or are stopped."""
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(sink.run(), name=type(sink).__name__) for sink in sinks]
         try:
-            async with aclosing(batches(streams, config)) as source:
+            async with aclosing(batches(streams, controller)) as source:
                 async for batch in source:
                     for sink in sinks:
                         sink.take(batch)
@@ -118,7 +90,7 @@ async def listen(
     arrays = None if isinstance(source, str | Path) else IteratorSource(source, sample_rate_hz)
     names = StreamNames(str(data_dir) if data_dir else None)
 
-    def prepare() -> tuple[LocalStreams, Config]:
+    def prepare() -> tuple[LocalStreams, Controller]:
         """Reads files, so it runs beside the loop."""
         config = load_config(
             streams=[{"source": "stream" if arrays else str(source), "name": name}],
@@ -132,11 +104,13 @@ async def listen(
         )
         config = replace(config, streams=names.claim(config.streams))
         sources: dict[str, Source] = {config.streams[0].name: arrays} if arrays else {}
-        return LocalStreams(model_for(config), config, config.streams, windows=windows, sources=sources), config
+        detector = model_for(config)
+        controller = Controller(Switchboard(config, detector, data_dir=None))
+        return LocalStreams(detector, config, config.streams, windows=windows, sources=sources), controller
 
     with closing(names):
-        streams, config = await asyncio.to_thread(prepare)
-        async with _reading(arrays), aclosing(batches(streams, config)) as all_batches:
+        streams, controller = await asyncio.to_thread(prepare)
+        async with _reading(arrays), aclosing(batches(streams, controller)) as all_batches:
             async for batch in all_batches:
                 names.take(batch)
                 for event in batch:

@@ -4,20 +4,22 @@ import logging
 import time
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from streamscene.audio.cutter import Dropout, Outage, Tail
 from streamscene.audio.pieces import Titled
-from streamscene.events import Status, StreamEvent, Title
+from streamscene.control.pause import Pause, pause_reason
+from streamscene.events import Controls, Status, StreamEvent, Title
 from streamscene.features import HOP_S, SAMPLE_RATE_HZ, Floats
 from streamscene.live.clock import StreamClock, steady_s, wall_offset_s
 from streamscene.live.feed import STOPPED, Feed
 from streamscene.live.lateness import Arrival, Verdict, judge
 from streamscene.live.lifecycle import Lifecycle, State
 from streamscene.live.ring import Hop, Item, Offline, Outlook
-from streamscene.pipeline import Pipeline
+from streamscene.pipeline import Pipeline, unheard
 from streamscene.sound import Sound
 from streamscene.sources.base import STALL_S
 from streamscene.sources.iterator import IteratorSource
@@ -31,6 +33,7 @@ _MIN_CLOCK_STEP_S = 2.0  # a wall clock that is set by less is followed as drift
 _MAX_SLEWED_BACK_S = 7200.0  # one that is set back by more was so wrong that times must run backwards, once
 _UNANNOUNCED = "less audio arrived than time passed"
 _STALLED = Offline(f"no samples for {STALL_S:.0f} s", Outlook.RETRYING)
+_CONNECTING = "connecting"
 MACHINE_LOST = "its machine was lost"
 
 
@@ -50,13 +53,14 @@ class LiveStream:
         self.feed = feed
         self.lifecycle = Lifecycle(MACHINE_LOST if resumed_clock else "")
         self._clock = resumed_clock  # otherwise it starts with the first samples
-        self._backlog: deque[Item] = deque()
+        self._backlog: deque[Item | Controls] = deque()
         self._judged_hops = 0  # at the front of the backlog: late, but with any loss before them marked
         self._holding = False  # late hops are at the front of the backlog, and await a verdict
         self._wall_offset_s = wall_offset_s()
         self._wall_was_set_back = False
         self._title = ""
         self._announced_title = ""
+        self._pause: Pause | None = None
 
     @property
     def busy(self) -> bool:
@@ -70,22 +74,44 @@ class LiveStream:
         if stopping and not self.lifecycle.over:
             self._backlog.append(STOPPED)  # the feed's thread may be blocked, and unable to say so itself
 
+    def control(self, controls: Controls) -> None:
+        """Follow new controls. A pause takes its place in the audio: after all that has come, before all the rest."""
+        self.feed.paused = not controls.listening
+        self.pipeline.set_thresholds(controls.thresholds)
+        self.collect(stopping=False)
+        self._backlog.append(controls)
+
     def watch_for_stall(self, now: float) -> list[StreamEvent]:
         """Take a stream offline if its source has gone quiet. `now` is monotonic time."""
         if self.lifecycle.over or self._holding:
             return []
         stalled = self.feed.interrupt_if_stalled(now)
         already_explained = not self.lifecycle.online and self.lifecycle.offline_reason != ""
-        if stalled and not already_explained:
-            return self._go_offline(_STALLED)
-        return []
+        if not stalled or already_explained:
+            return []
+        events = self._go_offline(_STALLED)
+        return events if self._pause is None else self._end_pause_if_due(self._pause, hop_has_passed=False)
 
     def step(self, max_hops: int) -> Step:
         """Deal with the backlog up to the next hops, and take those from it."""
+        if isinstance(controls := self._backlog[0], Controls):
+            self._backlog.popleft()
+            return Step([*self._follow_controls(controls)], None)
+        pause = self._pause
+        if pause is None:
+            return self._step(max_hops)
+        hops = self._step(1 if pause.lifted else max_hops).hops  # nothing is told of what happens meanwhile
+        if hops is not None:
+            self.pipeline.skip(HOP_S * len(hops), pause.reason)
+        return Step([*self._end_pause_if_due(pause, hop_has_passed=hops is not None)], None)
+
+    def _step(self, max_hops: int) -> Step:
         events: list[StreamEvent | Sound] = [*self._follow_wall_clock()]
         hops: list[Hop] = []
         while self._backlog and len(hops) < max_hops:
             item = self._backlog[0]
+            if isinstance(item, Controls):
+                break
             if not isinstance(item, Hop):
                 if hops:
                     break  # it must wait until the hops before it have been analysed
@@ -109,7 +135,7 @@ class LiveStream:
         """A copy of one of this stream's events, with its wall-clock times."""
         if event.start_time:  # by the clock as it was before it was set
             return event
-        if isinstance(event, Status) or self._clock is None:
+        if isinstance(event, Status | Controls) or self._clock is None:
             return stamped(event, lambda _: time.time())
         return stamped(event, self._clock.unix)
 
@@ -119,10 +145,12 @@ class LiveStream:
                 if not len(item.samples):
                     return []
                 online = self._go_online(audio_start_unix=time.time())
+                if self._pause is not None:
+                    return self.pipeline.skip(len(item.samples) / SAMPLE_RATE_HZ, self._pause.reason)
                 sound = Sound(self.pipeline.stream, self.pipeline.time_s, item.samples[None])
                 return [*online, sound, *self.pipeline.take(item)]
             case Dropout() | Outage():
-                if not self.lifecycle.online and not self._only_paused:
+                if not self.lifecycle.online and not self._only_stalled:
                     return []  # going online makes one gap of all the time away
                 return self.pipeline.take(item)
             case Titled():
@@ -131,8 +159,38 @@ class LiveStream:
             case Offline():
                 return self._go_offline(item)
 
+    def _follow_controls(self, controls: Controls) -> list[StreamEvent]:
+        events: list[StreamEvent] = [replace(controls, start_s=self.pipeline.time_s)]
+        reason = pause_reason(controls)
+        pause = self._pause
+        if self.lifecycle.over:
+            return events
+        if pause is not None and reason in (None, pause.reason):
+            pause.lifted = reason is None
+            events += self._end_pause_if_due(pause, hop_has_passed=False)
+        elif reason is not None:
+            events += self.pipeline.finish() if pause is None else self._gap_of(pause)
+            events.append(Status(self.pipeline.stream, self.pipeline.time_s, online=False, reason=reason))
+            self._pause = Pause(reason, self.pipeline.time_s)
+        return events
+
+    def _end_pause_if_due(self, pause: Pause, hop_has_passed: bool) -> list[StreamEvent]:
+        """When it is over, give its gap, and say how the source is by now."""
+        is_lifted = pause.lifted and (hop_has_passed or not self.lifecycle.online)
+        if not is_lifted and not self.lifecycle.over:
+            return []
+        self._pause = None
+        events = self._gap_of(pause)
+        if self.lifecycle.online:
+            return [*events, self._online_status(), *self._announce_title()]
+        reason = self.lifecycle.offline_reason or _CONNECTING
+        return [*events, Status(self.pipeline.stream, self.pipeline.time_s, online=False, reason=reason)]
+
+    def _gap_of(self, pause: Pause) -> list[StreamEvent]:
+        return unheard(self.pipeline.stream, pause.start_s, self.pipeline.time_s, pause.reason)
+
     @property
-    def _only_paused(self) -> bool:
+    def _only_stalled(self) -> bool:
         """It is offline, but on the same connection, and may yet deliver all that it owes."""
         return self.feed.source.patient and self.lifecycle.state is State.OFFLINE
 
@@ -143,15 +201,17 @@ class LiveStream:
         if self._clock is None:
             self._clock = StreamClock(0.0, audio_start_unix)
         away_s = max(0.0, audio_start_unix - self._clock.unix(self.pipeline.time_s))
-        if self._only_paused:
+        if self._only_stalled:
             away_s = 0.0  # what it lost is judged by how late its hops are
         events = self.pipeline.skip(away_s, self.lifecycle.offline_reason)
         self.lifecycle.go_online()
+        return [*events, self._online_status(), *self._announce_title()]
+
+    def _online_status(self) -> Status:
         warning = ""
         if self.feed.sample_rate_hz < SAMPLE_RATE_HZ:
             warning = f"narrow band: sampled at {self.feed.sample_rate_hz} Hz"
-        events.append(Status(self.pipeline.stream, self.pipeline.time_s, online=True, reason=warning))
-        return events + self._announce_title()
+        return Status(self.pipeline.stream, self.pipeline.time_s, online=True, reason=warning)
 
     def _go_offline(self, offline: Offline) -> list[StreamEvent]:
         """Close what is open. Attempts that keep failing for one reason are reported once."""
@@ -165,7 +225,7 @@ class LiveStream:
 
     def _announce_title(self) -> list[StreamEvent]:
         """A title is announced once. One that comes before the audio waits for it."""
-        if not self.lifecycle.online or self._title == self._announced_title:
+        if not self.lifecycle.online or self._pause is not None or self._title == self._announced_title:
             return []
         self._announced_title = self._title
         return [Title(self.pipeline.stream, self.pipeline.time_s, self._title)]
@@ -202,7 +262,7 @@ class LiveStream:
         return self._clock.late_s(self.pipeline.time_s + HOP_S * (hops_before + 1), self._arrived_unix(hop))
 
     def _is_late(self, hop: Hop, hops_before: int) -> bool:
-        if not self.lifecycle.online and not self._only_paused:
+        if not self.lifecycle.online and not self._only_stalled:
             return False
         return self._late_s(hop, hops_before) > self._allowed_late_s
 
@@ -219,7 +279,7 @@ class LiveStream:
                 arrivals.append(Arrival(item.arrived_s, self._late_s(item, hops_before=len(places))))
                 places.append(place)
         verdict = judge(
-            arrivals, steady_s(), allowed_s=self._allowed_late_s, complete=complete, stalled=self._only_paused
+            arrivals, steady_s(), allowed_s=self._allowed_late_s, complete=complete, stalled=self._only_stalled
         )
         if verdict is None:
             self._holding = True
@@ -233,7 +293,7 @@ class LiveStream:
         source = self.feed.source
         if source.patient and not isinstance(source, StandardInput | IteratorSource):
             return self._shift_clock(verdict.lost_s)  # a recording loses nothing by being played later
-        reason = self.lifecycle.offline_reason if self._only_paused else _UNANNOUNCED
+        reason = self.lifecycle.offline_reason if self._only_stalled else _UNANNOUNCED
         self._backlog.insert(hop_places[verdict.after_hops], Outage(verdict.lost_s, reason))
         return []
 

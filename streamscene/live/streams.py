@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from streamscene.config import Config, Stream
 from streamscene.effects.model import Model
-from streamscene.events import StreamEvent
+from streamscene.events import Controls, StreamEvent
 from streamscene.features import Floats
 from streamscene.live.clock import StreamClock
 from streamscene.live.feed import Feed
@@ -35,7 +35,7 @@ Output = StreamEvent | Sound
 
 
 class LocalStreams:
-    """Call `start`, then `poll` from one thread until `done`. Any thread may call `stop`."""
+    """Call `start`, then `poll` from one thread until `done`. Any thread may call `wake` and `stop`."""
 
     def __init__(
         self,
@@ -75,6 +75,15 @@ class LocalStreams:
             thread = threading.Thread(target=stream.feed.run, name=f"source {name}", daemon=True)
             thread.start()
             self._threads.append(thread)
+
+    def control(self, controls: Controls) -> None:
+        """Have a stream follow new controls. It gives them back as an event, with their time."""
+        self._streams[controls.stream].control(controls)
+        self._wake.set()
+
+    def wake(self) -> None:
+        """Cut short the wait of the present poll, or of the next."""
+        self._wake.set()
 
     def stop(self) -> None:
         self._stopping = True

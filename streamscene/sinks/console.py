@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, tzinfo
 
 from streamscene import events
+from streamscene.control.pause import pause_reason
 from streamscene.effects.showing import is_shown
 from streamscene.events import Event
 from streamscene.files import printable
@@ -70,7 +71,16 @@ def describe(event: Event) -> str:
             text = f"fault is over after {event.end_s - event.start_s:.0f} s: {fault_words(event)}"
         case events.Loudness():
             text = f"loudness of the {event.period}: {figures_of(event)}"
+        case events.Controls():
+            text = "controls: " + ", ".join(_switches(event))
     return printable(text)
+
+
+def _switches(controls: events.Controls) -> list[str]:
+    switches = [pause_reason(controls) or "listening", "alerts muted" if controls.muted else "alerts on"]
+    if controls.clips is not None:
+        switches.append("clips on" if controls.clips else "clips off")
+    return switches
 
 
 def _origin(event: Event) -> str:

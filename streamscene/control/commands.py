@@ -1,0 +1,64 @@
+"""The commands. MQTT, the dashboard and the review page all send these, and nothing else.
+
+Each is JSON too: {"command": "set_muted", "stream": "kitchen", "on": true}.
+"""
+
+import msgspec
+
+from streamscene.errors import StreamsceneError
+
+MAX_COMMAND_BYTES = 65_536
+
+
+class _Command(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag_field="command"):
+    pass
+
+
+class SetListening(_Command, frozen=True, tag="set_listening"):
+    """Pause a stream, or resume it."""
+
+    stream: str
+    on: bool
+
+
+class SetClips(_Command, frozen=True, tag="set_clips"):
+    """Stop or go on saving the clips that the settings ask for."""
+
+    stream: str
+    on: bool
+
+
+class SetMuted(_Command, frozen=True, tag="set_muted"):
+    """Hold back a stream's alerts. Its effects are still stored and shown, as muted."""
+
+    stream: str
+    on: bool
+
+
+class SetThreshold(_Command, frozen=True, tag="set_threshold"):
+    """Move the threshold of an effect that is on. None goes back to that of the settings."""
+
+    stream: str
+    effect: str
+    threshold: float | None
+
+
+class NameScene(_Command, frozen=True, tag="name_scene"):
+    """Make the running scene's kind a category of this name."""
+
+    stream: str
+    name: str
+
+
+Switch = SetListening | SetClips | SetMuted | SetThreshold  # these set something that lasts
+Command = Switch | NameScene
+
+
+def decode_command(data: bytes) -> Command:
+    """The command in a JSON object. Raises StreamsceneError if it holds none."""
+    if len(data) > MAX_COMMAND_BYTES:
+        raise StreamsceneError(f"a command has at most {MAX_COMMAND_BYTES} bytes")
+    try:
+        return msgspec.json.decode(data, type=Command)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise StreamsceneError(f"not a command: {error}") from None

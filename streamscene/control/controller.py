@@ -1,0 +1,66 @@
+"""Where the faces of a running `listen` meet its analysis."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from typing import NamedTuple
+
+from streamscene.control.commands import Command
+from streamscene.control.switchboard import Switchboard
+from streamscene.errors import StreamsceneError
+from streamscene.events import Controls
+
+MAX_WAITING = 1_000  # commands; further ones are refused
+_STOPPING = "listen is stopping"
+
+
+class Request(NamedTuple):
+    command: Command
+    reply: Future[str]
+
+
+class Controller:
+    """A face reads `state` and calls `send`. Each change also comes to every sink, as a `Controls` event."""
+
+    def __init__(self, switchboard: Switchboard) -> None:
+        self.switchboard = switchboard  # only the analysis may change it
+        self.wake: Callable[[], None] = lambda: None  # tells the analysis that a command is waiting
+        self._lock = threading.Lock()
+        self._waiting: list[Request] = []
+        self._closed = False
+
+    @property
+    def state(self) -> Mapping[str, Controls]:
+        """Each stream's controls as they are now."""
+        return self.switchboard.state
+
+    async def send(self, command: Command) -> str:
+        """Have a command carried out, and say in a few words what it did. A refusal raises StreamsceneError."""
+        return await asyncio.wrap_future(self.submit(command))
+
+    def submit(self, command: Command) -> Future[str]:
+        """`send` for any thread, and for a caller that cannot wait."""
+        reply: Future[str] = Future()
+        with self._lock:
+            if self._closed:
+                reply.set_exception(StreamsceneError(_STOPPING))
+            elif len(self._waiting) >= MAX_WAITING:
+                reply.set_exception(StreamsceneError(f"{MAX_WAITING} commands are waiting; send fewer"))
+            else:
+                self._waiting.append(Request(command, reply))
+        self.wake()
+        return reply
+
+    def take_requests(self) -> list[Request]:
+        """For the analysis, which must reply to each. Those that their senders have given up are left out."""
+        with self._lock:
+            requests, self._waiting = self._waiting, []
+        return [request for request in requests if request.reply.set_running_or_notify_cancel()]
+
+    def close(self) -> None:
+        """Refuse what is waiting, and all that follows."""
+        with self._lock:
+            self._closed = True
+        for request in self.take_requests():
+            request.reply.set_exception(StreamsceneError(_STOPPING))

@@ -1,0 +1,75 @@
+"""The blocking work of `listen`, a step at a time: commands, audio, and the history."""
+
+from typing import Protocol
+
+from streamscene.control.commands import Command, NameScene
+from streamscene.control.controller import Controller
+from streamscene.errors import StreamsceneError
+from streamscene.events import Controls, Event
+from streamscene.live.history_writer import HistoryWriter
+from streamscene.live.streams import Output
+from streamscene.sound import Sound
+
+
+class Streams(Protocol):
+    """Live streams, wherever they are analysed: `LocalStreams`, or `RayStreams` on a cluster."""
+
+    def start(self) -> None: ...
+    def poll(self) -> list[Output]: ...
+    def control(self, controls: Controls) -> None: ...
+    def wake(self) -> None: ...
+    def stop(self) -> None: ...
+    @property
+    def done(self) -> bool: ...
+    @property
+    def failures(self) -> dict[str, str]: ...
+
+
+class Analysis:
+    """It must all be done on one thread, to which the history's database belongs. That thread also makes it."""
+
+    def __init__(self, streams: Streams, controller: Controller) -> None:
+        self._streams = streams
+        self._controller = controller
+        self._switchboard = controller.switchboard
+        self._history = HistoryWriter(self._switchboard.config)
+        self._news: list[Event | Sound] = []  # what commands have brought about, to be announced by this step
+        controller.wake = streams.wake
+        self._pass_on_controls()  # before any audio
+        streams.start()
+
+    def step(self) -> list[Event | Sound]:
+        for request in self._controller.take_requests():
+            try:
+                reply = self._carry_out(request.command)
+            except StreamsceneError as refusal:
+                request.reply.set_exception(refusal)
+            else:
+                self._pass_on_controls()
+                request.reply.set_result(reply)
+        self._pass_on_controls()
+        news, self._news = self._news, []
+        if news:
+            self._streams.wake()
+        return news + self._history.process(self._streams.poll())
+
+    def close(self) -> None:
+        """Store the last events of streams that have been told to stop."""
+        self._controller.close()
+        while not self._streams.done:
+            self.step()
+        self._history.close()
+
+    def _carry_out(self, command: Command) -> str:
+        """Do what a command asks, and say what was done. To refuse it, raise StreamsceneError."""
+        match command:
+            case NameScene():
+                self._switchboard.check_stream(command.stream)
+                self._news += self._history.name_running_scene(command.stream, command.name)
+                return f"{command.stream}: the scene is called {command.name.strip()}"
+            case _:
+                return self._switchboard.set(command)
+
+    def _pass_on_controls(self) -> None:
+        for controls in self._switchboard.take_changes():
+            self._streams.control(controls)
