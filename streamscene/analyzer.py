@@ -31,11 +31,18 @@ class Analyzer:
         windows: bool = False,
         scene_length: float = 1.0,
         thresholds: Mapping[str, float] | None = None,
+        only: Sequence[str] = (),
         ignore: Sequence[str] = (),
         enable: Sequence[str] = (),
     ) -> None:
         settings = load_config(
-            model=model, profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
+            model=model,
+            profile=profile,
+            scene_length=scene_length,
+            thresholds=thresholds,
+            only=only,
+            ignore=ignore,
+            enable=enable,
         )
         self._pipeline = Pipeline(model_for(settings), settings, stream, live=True, windows=windows)
         self._conformer = Conformer(sample_rate_hz)

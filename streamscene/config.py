@@ -56,9 +56,11 @@ class Analysis(Table, frozen=True, kw_only=True):
     profile: str = "home"
     scene_length: Annotated[float, Meta(ge=0.01, le=100)] = 1.0
     thresholds: dict[str, Threshold] = {}
+    only: tuple[str, ...] = ()  # empty is all that are on
     ignore: tuple[str, ...] = ()
     enable: tuple[str, ...] = ()
     mute: dict[str, tuple[str, ...]] = {}  # category name: effects
+    never_mute: tuple[str, ...] = ()  # effects that the command to mute alerts lets through
     own_categories: bool = False
     hours: str | tuple[str, ...] = ()  # in which a live stream listens; empty is always
     dead_air_db: Annotated[float, Meta(ge=-120, le=0)] = -50.0
@@ -149,7 +151,7 @@ _INNER_TABLES: dict[str, type[Table]] = {
     "logs": Logs,
 }
 _PATH_KEYS = ("model", "data_dir", "folder", "ca_file")
-_ADDED_LISTS = ("ignore", "enable")
+_ADDED_LISTS = ("ignore", "enable", "never_mute")
 
 # msgspec's messages, without the `$.` that begins each place.
 _UNKNOWN_KEY = re.compile(r"Object contains unknown field `(?P<key>.*?)`(?: - at `(?P<place>(?P<table>\w+).*)`)?")
@@ -247,7 +249,7 @@ def load_config(path: str | Path | None = None, **overrides: Any) -> Config:
 
 
 def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
-    """Tables and lists of effects add to those below; the rest replace them. What `upper` enables is not ignored."""
+    """Tables and lists of effects add to those below; the rest replace them. What `upper` asks for is not ignored."""
     values = {**lower, **upper}
     for key in lower.keys() & upper.keys():
         if isinstance(lower[key], dict):
@@ -255,7 +257,8 @@ def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, An
         elif key in _ADDED_LISTS:
             values[key] = [*lower[key], *upper[key]]
     if "ignore" in lower:
-        values["ignore"] = [effect for effect in values["ignore"] if effect not in upper.get("enable", ())]
+        asked_for = [*upper.get("enable", ()), *upper.get("only", ())]
+        values["ignore"] = [effect for effect in values["ignore"] if effect not in asked_for]
     return values
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from streamscene.audio.conform import NO_SAMPLES
 from streamscene.audio.cutter import Cut, Dropout, Hops, Outage, Tail
 from streamscene.config import Analysis, Profile, load_profile
+from streamscene.effects.choice import Choice
 from streamscene.effects.levels import ActivityTracker, DeadAirTracker, LevelTracker
 from streamscene.effects.model import GENERAL_EFFECTS, Model
 from streamscene.effects.scoring import Memory, Windows, score, score_together
@@ -78,6 +79,7 @@ class Pipeline:
             one_scene=one_scene,
             on_windows=on_windows,
         )
+        self._choice = Choice(settings.only)
         self._run: _Run | None = None
         self._run_start_s = round(start_s, 3)  # of the present run, or else of the next
         self._dead_air = None
@@ -92,8 +94,9 @@ class Pipeline:
         return self._run_start_s + self._run.hops * HOP_S
 
     def set_thresholds(self, by_effect: Mapping[str, float]) -> None:
-        """From the next window on, report just these effects."""
-        thresholds = np.array([by_effect.get(effect, np.inf) for effect in self.model.effects])
+        """From the next window on, these effects have these thresholds."""
+        present = zip(self.model.effects, self._plan.thresholds.tolist(), strict=True)
+        thresholds = np.array([by_effect.get(effect, threshold) for effect, threshold in present])
         self._plan = replace(self._plan, thresholds=thresholds)
         if self._run is not None:
             self._run.set_thresholds(thresholds)
@@ -125,14 +128,14 @@ class Pipeline:
 
     def interpret(self, hops: Floats, windows: Windows) -> list[StreamEvent]:
         """The second step of a push: the events that follow from the windows which those hops completed."""
-        return self._open_run().interpret(hops, windows)
+        return self._choice.sift(self._open_run().interpret(hops, windows))
 
     def finish(self, tail: Floats = NO_SAMPLES) -> list[StreamEvent]:
         """Close what is open, after the samples that follow the last hop. Later hops follow on in time."""
         end_s = round(self.time_s + len(tail) / SAMPLE_RATE_HZ, 3)
         events: list[StreamEvent] = []
         if end_s > self._run_start_s:
-            events = self._open_run().finish(tail, end_s)
+            events = self._choice.sift(self._open_run().finish(tail, end_s))
         self._run = None
         self._run_start_s = end_s
         return events

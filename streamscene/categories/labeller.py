@@ -1,8 +1,11 @@
-"""Giving a live stream's events their categories as they come, and holding back the effects that are muted."""
+"""Giving a live stream's events their categories as they come, and marking the effects that are muted."""
+
+from collections.abc import Collection
+from dataclasses import replace
 
 from streamscene.categories.catalogue import Catalogue, KnownCategory, Match
 from streamscene.categories.rules import Mute, is_muted, labelled, labelled_scene
-from streamscene.events import Context, Effect, EffectStart, Event, Scene, StreamEvent
+from streamscene.events import Context, Controls, Effect, EffectStart, Event, Scene, StreamEvent
 
 _YOUNG_S = 8.0  # a running scene older than this that turns unlike any category may just be running into the next
 
@@ -10,14 +13,16 @@ _YOUNG_S = 8.0  # a running scene older than this that turns unlike any category
 class Labeller:
     """One stream's view of a catalogue that other streams may share."""
 
-    def __init__(self, mute: Mute) -> None:
-        self._mute = mute
+    def __init__(self, mute: Mute, never_mute: Collection[str] = ()) -> None:
+        self.mute = mute
+        self.never_mute = never_mute
+        self._alerts_muted = False  # by a command, whatever the category
         self.current: int | None = None  # the running scene's category, before users' merges
         self.placed: int | None = None  # the same for the last scene that ended
         self._announced: tuple[int, str] | None = None  # the id and name last announced for the running scene
         self._unlike_since_s: float | None = None  # since when the running scene has been unlike any category
         self._sounding: dict[str, KnownCategory | None] = {}  # effect: the category that it began in
-        self._held: dict[str, EffectStart] = {}  # effects that are sounding, but muted
+        self._muted: dict[str, EffectStart] = {}  # effects that are sounding, but muted
 
     def label(self, event: StreamEvent, catalogue: Catalogue) -> list[Event]:
         """What to announce for one of the pipeline's events."""
@@ -28,6 +33,9 @@ class Labeller:
                 return self._end_effect(event)
             case Context():
                 return self._follow_scene(event, catalogue)
+            case Controls():
+                self._alerts_muted = event.muted
+                return [event, *self._unmute(self._current_category(catalogue))]
             case Scene():
                 return self._end_scene(event, catalogue)
         return [event]
@@ -42,19 +50,31 @@ class Labeller:
             return None
         return catalogue.public(self.current)
 
+    def _is_muted(self, effect: str, category: KnownCategory | None) -> bool:
+        if self._alerts_muted and effect not in self.never_mute:
+            return True
+        return is_muted(self.mute, category, effect)
+
     def _start_effect(self, start: EffectStart, category: KnownCategory | None) -> list[Event]:
-        if is_muted(self._mute, category, start.effect):
-            self._held[start.effect] = start
-            return []
-        self._held.pop(start.effect, None)
         self._sounding[start.effect] = category
+        if self._is_muted(start.effect, category):
+            self._muted[start.effect] = start
+            return [labelled(replace(start, muted=True), category)]
+        self._muted.pop(start.effect, None)
         return [labelled(start, category)]
 
     def _end_effect(self, effect: Effect) -> list[Event]:
-        if effect.effect in self._held:
-            del self._held[effect.effect]
-            return []
+        if self._muted.pop(effect.effect, None):
+            effect = replace(effect, muted=True)
         return [labelled(effect, self._sounding.pop(effect.effect))]
+
+    def _unmute(self, category: KnownCategory | None) -> list[Event]:
+        """Announce the effects that are still sounding, and are not muted in this category."""
+        events: list[Event] = []
+        for start in list(self._muted.values()):
+            if not self._is_muted(start.effect, category):
+                events += self._start_effect(start, category)
+        return events
 
     def _end_scene(self, scene: Scene, catalogue: Catalogue) -> list[Event]:
         self._announced = None
@@ -91,11 +111,8 @@ class Labeller:
         return self._unlike_since_s == running.end_s and running.end_s - running.start_s > _YOUNG_S
 
     def _announce(self, running: Context, category: KnownCategory) -> list[Event]:
-        """The running scene if its category is news, and the held effects that this category does not mute."""
+        """The running scene if its category is news, and the muted effects that this category does not mute."""
         if self._announced == (category.id, category.name):
             return []
         self._announced = (category.id, category.name)
-        events: list[Event] = [labelled(running, category)]
-        for start in list(self._held.values()):
-            events += self._start_effect(start, category)
-        return events
+        return [labelled(running, category), *self._unmute(category)]

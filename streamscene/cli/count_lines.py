@@ -20,7 +20,9 @@ def _table(counts: Sequence[Count], unit: str) -> Iterator[str]:
         own = list(group)
         rows: list[Sequence[object]] = [(unit, "effect", "count", "duration", "listened")]
         for each in own:
-            rows.append((each.period.name, each.effect, each.events, _length(each.duration_s), _length(each.listened_s)))
+            rows.append(
+                (each.period.name, each.effect, each.events, _length(each.duration_s), _length(each.listened_s))
+            )
         listened_s = sum({each.period: each.listened_s for each in own}.values())
         for effect in sorted({each.effect for each in own}):
             count = sum(each.events for each in own if each.effect == effect)

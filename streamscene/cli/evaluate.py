@@ -87,7 +87,9 @@ def _analysed(paths: Sequence[Path], truths: Sequence[_Truth], model: Model, con
         refuse_late_labels([*(truth.effects or []), *(truth.scenes or [])], result.stream, result.scenes[-1].end_s)
     categorise(results, config)
     return [
-        _Recording(truth, [event for event in result.events if isinstance(event, Effect)], result.scenes)
+        _Recording(
+            truth, [event for event in result.events if isinstance(event, Effect) and not event.muted], result.scenes
+        )
         for truth, result in zip(truths, results, strict=True)
     ]
 

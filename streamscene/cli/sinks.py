@@ -10,7 +10,7 @@ from datetime import tzinfo
 from streamscene.config import Config, Stream
 from streamscene.control.controller import Controller
 from streamscene.effects.model import Model
-from streamscene.effects.thresholds import check_effects, switched_on, thresholds_for
+from streamscene.effects.thresholds import check_effects, reported_thresholds, switched_on
 from streamscene.live.history_writer import catalogue_name
 from streamscene.sinks.base import Sink
 from streamscene.sinks.console import ConsoleSink
@@ -34,7 +34,7 @@ def build_sinks(args: Namespace, controller: Controller) -> list[Sink]:
 
 
 def _thresholds(model: Model, stream: Stream) -> _Thresholds:
-    return dict(zip(model.effects, thresholds_for(model, stream).tolist(), strict=True))
+    return dict.fromkeys(model.effects, math.inf) | reported_thresholds(model, stream)
 
 
 def _effects_on(thresholds: Mapping[str, _Thresholds]) -> dict[str, list[str]]:

@@ -1,7 +1,6 @@
 """Each stream's controls: its settings, under what commands have set, within its hours."""
 
 import logging
-import math
 import time
 from collections.abc import Mapping
 from datetime import datetime
@@ -12,7 +11,7 @@ from streamscene.config import Config, Stream
 from streamscene.control.commands import SetClips, SetListening, SetMuted, SetThreshold, Switch
 from streamscene.control.switches import Moved, Switches, SwitchFiles
 from streamscene.effects.model import Model
-from streamscene.effects.thresholds import thresholds_for
+from streamscene.effects.thresholds import reported_thresholds
 from streamscene.errors import StreamsceneError, unknown
 from streamscene.events import Controls
 from streamscene.timeline.hours import Hours
@@ -27,8 +26,7 @@ class _Panel:
     def __init__(self, stream: Stream, model: Model) -> None:
         self.settings = stream
         self.hours = Hours(stream.hours)
-        every = zip(model.effects, thresholds_for(model, stream).tolist(), strict=True)
-        self.thresholds = {effect: threshold for effect, threshold in every if math.isfinite(threshold)}
+        self.thresholds = reported_thresholds(model, stream)
 
     def without_lapsed(self, switches: Switches) -> Switches:
         in_settings = self.settings.thresholds

@@ -1,5 +1,6 @@
 """Which effects are on, and the confidence that starts each."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -19,7 +20,8 @@ def check_effects(model: Model, names: Iterable[str]) -> None:
 
 def switched_on(settings: Analysis) -> list[str]:
     """The effects that these settings ask for. Setting a threshold switches an effect on."""
-    return [effect for effect in (*settings.enable, *settings.thresholds) if effect not in settings.ignore]
+    asked_for = (*settings.only, *settings.enable, *settings.thresholds)
+    return [effect for effect in asked_for if effect not in settings.ignore]
 
 
 def with_classes_on(config: Config, names: Iterable[str]) -> Config:
@@ -37,7 +39,8 @@ def model_for(config: Config) -> Model:
 def thresholds_for(model: Model, settings: Analysis) -> Floats:
     """Each effect's threshold: infinite for one that is off."""
     muted = [effect for effects in settings.mute.values() for effect in effects]
-    check_effects(model, [*settings.thresholds, *settings.ignore, *settings.enable, *muted])
+    check_effects(model, [*settings.thresholds, *settings.ignore, *settings.enable, *settings.only, *muted])
+    check_effects(model, settings.never_mute)
     least = load_profile(settings.profile).least_threshold
     asked_for = switched_on(settings)
     thresholds = []
@@ -51,3 +54,12 @@ def thresholds_for(model: Model, settings: Analysis) -> Floats:
         else:
             thresholds.append(max(usual, least))
     return np.array(thresholds)
+
+
+def reported_thresholds(model: Model, settings: Analysis) -> dict[str, float]:
+    """The thresholds of the effects that can start an event: those that are on, and that `only` does not leave out."""
+    return {
+        effect: threshold
+        for effect, threshold in zip(model.effects, thresholds_for(model, settings).tolist(), strict=True)
+        if math.isfinite(threshold) and (effect in settings.only or not settings.only)
+    }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from streamscene.categories.labeller import Labeller
 from streamscene.events import Context, DeadAir, EffectStart, Status, StreamEvent, Title
 from streamscene.history.backlog import Backlog, Row
-from streamscene.timeline.spans import Span, SpanKind, open_span_of, span_of
+from streamscene.timeline.spans import EFFECT_KINDS, Span, SpanKind, open_span_of, span_of
 from streamscene.timeline.walltime import UnixTimes, unix_times
 
 CHECKPOINT_S = 10.0  # how often the running scene and effects are brought up to date in the history
@@ -93,8 +93,8 @@ class StreamRecord:
 
 
 def _slot_of(span: Span) -> _Slot:
-    if span.kind == SpanKind.EFFECT:
-        return _Slot(span.kind, effect=span.label)
+    if span.kind in EFFECT_KINDS:  # one that outlasts its muting keeps its row
+        return _Slot(SpanKind.EFFECT, effect=span.label)
     return _Slot(span.kind)
 
 

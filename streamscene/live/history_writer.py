@@ -56,7 +56,7 @@ class HistoryWriter:
         self._failed_at = -math.inf
         self._pool = ThreadPoolExecutor(max_workers=1, thread_name_prefix="co-clustering")
         self._records = {
-            stream.name: StreamRecord(self._backlog, catalogue_name(stream), Labeller(stream.mute))
+            stream.name: StreamRecord(self._backlog, catalogue_name(stream), Labeller(stream.mute, stream.never_mute))
             for stream in config.streams
         }
         self._running_scenes: dict[str, Context] = {}  # by stream

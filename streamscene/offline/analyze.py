@@ -19,12 +19,19 @@ def analyze(
     windows: bool = False,
     scene_length: float = 1.0,
     thresholds: Mapping[str, float] | None = None,
+    only: Sequence[str] = (),
     ignore: Sequence[str] = (),
     enable: Sequence[str] = (),
 ) -> list[Event]:
     """The events of one audio or video file, with their final categories. Raises InputError for a bad file."""
     settings = load_config(
-        model=model, profile=profile, scene_length=scene_length, thresholds=thresholds, ignore=ignore, enable=enable
+        model=model,
+        profile=profile,
+        scene_length=scene_length,
+        thresholds=thresholds,
+        only=only,
+        ignore=ignore,
+        enable=enable,
     )
     result = analyze_file(Job(model_for(settings), settings, windows=windows), str(path))
     if result.error:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from streamscene.categories.catalogue import Catalogue, KnownCategory, Match
 from streamscene.categories.rules import Mute, is_muted, labelled, labelled_scene
@@ -49,7 +50,7 @@ def _label_scenes(events: list[StreamEvent], matches: Iterator[Match], catalogue
 
 
 def _label_effects(result: Result, catalogue: Catalogue, mute: Mute) -> None:
-    """Give each effect the category of the labelled scene that it began in, or drop it if it is muted there."""
+    """Give each effect the category of the labelled scene that it began in, and mark it if it is muted there."""
     scenes = _heard_scenes(result)
     starts_s = [scene.start_s for scene in scenes]
 
@@ -57,13 +58,9 @@ def _label_effects(result: Result, catalogue: Catalogue, mute: Mute) -> None:
         id = scenes[max(0, bisect_right(starts_s, time_s) - 1)].category
         return None if id is None else catalogue.known[id]
 
-    kept = 0
-    for event in result.events:  # in place, so that a long file's events are not held twice
+    for n, event in enumerate(result.events):  # in place, so that a long file's events are not held twice
         if isinstance(event, Effect | EffectStart):
             category = category_at(event.start_s)
             if is_muted(mute, category, event.effect):
-                continue
-            event = labelled(event, category)
-        result.events[kept] = event
-        kept += 1
-    del result.events[kept:]
+                event = replace(event, muted=True)
+            result.events[n] = labelled(event, category)

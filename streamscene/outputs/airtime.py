@@ -12,7 +12,7 @@ import numpy as np
 
 from streamscene.outputs.labels import csv_line
 from streamscene.timeline.periods import Period, period_at, periods
-from streamscene.timeline.spans import Span, Timeline
+from streamscene.timeline.spans import EFFECT_KINDS, Span, Timeline
 
 KINDS = ("speech", "music", "speech_over_music", "silence", "other", "not_monitored")
 TICKS_PER_S = 10
@@ -91,7 +91,7 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
 
 
 def _is_counted(span: Span) -> bool:
-    if span.kind == "effect":
+    if span.kind in EFFECT_KINDS:
         return span.label in _COUNTED_EFFECTS
     return span.kind in ("scene", "gap") and span.end_s - span.start_s <= _LONGEST_ABSENCE_S
 

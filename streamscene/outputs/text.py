@@ -7,7 +7,7 @@ from datetime import tzinfo
 from streamscene.categories.catalogue import Catalogue
 from streamscene.files import printable
 from streamscene.outputs.labels import clock, wall_time
-from streamscene.timeline.spans import Span, Timeline
+from streamscene.timeline.spans import EFFECT_KINDS, Span, SpanKind, Timeline
 
 _MAX_NAMED_EFFECTS = 4
 _MIN_NAMED_SHARE = 0.05  # for all but the strongest
@@ -54,8 +54,9 @@ def _about(span: Span) -> tuple[str, str]:
         if span.unusual:
             what += " (unusual)"
         return what, strongest(span.effects)
-    if span.kind == "effect":
-        return f"  {span.label}", f"{span.confidence:.2f}"
+    if span.kind in EFFECT_KINDS:
+        mark = " (muted)" if span.kind == SpanKind.MUTED_EFFECT else ""
+        return f"  {span.label}{mark}", f"{span.confidence:.2f}"
     return f"  {span.kind}", span.label
 
 

@@ -119,7 +119,7 @@ class ClipSink(Sink):
                     tape.add_window(event)
                     self._queue_clips(tape, heard_s=event.start_s)
                     tape.forget(before_s=event.start_s - LATEST_START_S - self._settings.pre_roll_s)
-                case EffectStart() if self._is_wanted(event):
+                case EffectStart(muted=False) if self._is_wanted(event):
                     start_s = event.start_s - self._settings.pre_roll_s
                     latest_end_s = event.start_s + self._settings.max_s
                     self._tapes[event.stream].open_clip(_OpenClip(event, start_s, latest_end_s))

@@ -73,6 +73,8 @@ def describe(event: Event) -> str:
             text = f"loudness of the {event.period}: {figures_of(event)}"
         case events.Controls():
             text = "controls: " + ", ".join(_switches(event))
+    if isinstance(event, events.EffectStart | events.Effect) and event.muted:
+        text += " (muted)"
     return printable(text)
 
 

@@ -109,7 +109,7 @@ class MetricsSink(Sink):
                 case events.Window():
                     self._level_dbfs.labels(event.stream).set(event.level_db)
                     self._audio_s.labels(event.stream).inc(HOP_S)
-                case events.EffectStart():
+                case events.EffectStart(muted=False):
                     self._effect_on.labels(event.stream, event.effect).set(1)
                     self._effects.labels(event.stream, event.effect).inc()
                 case events.Effect():

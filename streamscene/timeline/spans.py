@@ -31,6 +31,7 @@ class SpanKind(StrEnum):
 
     SCENE = "scene"
     EFFECT = "effect"
+    MUTED_EFFECT = "muted_effect"
     GAP = "gap"
     TITLE = "title"
     DEAD_AIR = "dead_air"
@@ -39,6 +40,9 @@ class SpanKind(StrEnum):
     BREAK = "break"
     FAULT = "fault"  # labelled in words, as in "dead channel 2"
     LOUDNESS = "loudness"  # of a whole period, and labelled "hour" or "file"
+
+
+EFFECT_KINDS = (SpanKind.EFFECT, SpanKind.MUTED_EFFECT)  # their label is the effect
 
 
 class Figures(NamedTuple):
@@ -162,7 +166,7 @@ def _scene_span(scene: Scene | Context, typical_s: float | None = None, unusual:
 def _effect_span(effect: Effect | EffectStart, end_s: float) -> Span:
     return Span(
         stream=effect.stream,
-        kind=SpanKind.EFFECT,
+        kind=SpanKind.MUTED_EFFECT if effect.muted else SpanKind.EFFECT,
         start_s=effect.start_s,
         end_s=end_s,
         label=effect.effect,

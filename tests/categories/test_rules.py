@@ -108,7 +108,9 @@ def test_effects_take_their_scenes_category_and_lost_audio_has_none(label):
 def test_an_effect_is_muted_by_its_categorys_name_or_id(label, mute, heard_s):
     events = label("mwm", mute)
     for type in ("effect_start", "effect"):
-        assert [effect.start_s for effect in of(events, type)] == heard_s
+        assert [effect.start_s for effect in of(events, type, muted=False)] == heard_s
+        muted_s = [effect.start_s for effect in of(events, f"muted_{type}", muted=True)]
+        assert sorted(heard_s + muted_s) == [10, 40, 70]
 
 
 @either_way
@@ -118,14 +120,15 @@ def test_a_merged_category_labels_and_mutes_as_the_one_that_took_it_in(label):
     catalogue.merge(catalogue.named("water"), into=catalogue.named("music"))
     events = label("w", {"music": ["dog"]}, catalogue)
     assert [scene.category_name for scene in of(events, "scene")] == ["music"]
-    assert not of(events, "effect")
+    assert not of(events, "effect") and of(events, "muted_effect", category_name="music")
 
 
 def test_live_a_muted_effect_is_announced_once_it_outlasts_its_category():
     labeller = Labeller({"music": ["dog"]})
     catalogue = new_catalogue()
     labeller.label(Context("a", 0, 5, MIXES["m"]), catalogue)
-    assert labeller.label(EffectStart("a", "dog", 10, 0.9), catalogue) == []
+    (muted,) = labeller.label(EffectStart("a", "dog", 10, 0.9), catalogue)
+    assert muted.type == "muted_effect_start"
     (start,) = of(labeller.label(Context("a", 30, 35, MIXES["w"]), catalogue), "effect_start")
-    (end,) = labeller.label(Effect("a", "dog", 10, 40, 0.9), catalogue)
+    (end,) = of(labeller.label(Effect("a", "dog", 10, 40, 0.9), catalogue), "effect", muted=False)
     assert (start.start_s, start.category_name, end.category_name) == (10, "water", "water")

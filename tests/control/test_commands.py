@@ -5,13 +5,13 @@ import dataclasses
 import msgspec
 import pytest
 
-from streamscene.control.commands import NameScene, SetClips, SetListening, SetThreshold, decode_command
+from streamscene.control.commands import NameScene, SetClips, SetListening, SetMuted, SetThreshold, decode_command
 from streamscene.control.controller import MAX_WAITING
 from streamscene.errors import StreamsceneError
 from streamscene.sound import Sound
 from tests.control.driving import Driven
 from tests.history.writing import spans
-from tests.running import assert_covered
+from tests.running import assert_covered, cli, jsonl
 from tests.sounds import RATE, of, programme, room
 
 PAUSE = SetListening("x", on=False)
@@ -75,6 +75,28 @@ def test_a_moved_threshold_lasts_until_the_settings_give_another(stack, tmp_path
 
     Driven(stack, data_dir=tmp_path, thresholds={"dog": 0.5}).send(SetThreshold("x", "dog", 0.9))
     assert [threshold_at_start(each) for each in (0.5, 0.7, 0.5)] == [0.9, 0.7, 0.5]
+
+
+def test_a_muted_effect_is_stored_and_shown_and_one_that_outlasts_the_muting_is_announced_at_once(stack, tmp_path):
+    run = Driven(stack, data_dir=tmp_path, only=["siren"])
+    run.send(SetMuted("x", on=True))
+    heard = run.hear(programme("SQS", 15))
+    assert len(of(heard, "muted_effect_start")) == 2 and len(of(heard, "muted_effect")) == 1
+    assert not of(heard, "effect_start") + of(heard, "effect")
+    run.send(SetMuted("x", on=False))
+    (start,) = of(run.events, "effect_start", muted=False)
+    (end,) = of(run.end(), "effect", muted=False)
+    assert start.start_s == end.start_s == pytest.approx(30, abs=1)
+    stored = jsonl("history", "--data-dir", tmp_path, "--effect", "siren")
+    assert [(row["type"], row["muted"]) for row in stored] == [("muted_effect", True), ("effect", False)]
+    assert cli("history", "--data-dir", tmp_path).stdout.count("siren (muted)") == 1
+
+
+def test_muting_lets_through_what_is_never_to_be_muted(stack):
+    run = Driven(stack, never_mute=["smoke_alarm"])
+    run.send(SetMuted("x", on=True))
+    heard = run.hear(programme("AS", 8))
+    assert of(heard, "effect_start", effect="smoke_alarm") and of(heard, "muted_effect_start", effect="siren")
 
 
 def test_a_named_scene_is_announced_stored_and_known_again(stack, tmp_path):

@@ -140,7 +140,7 @@ class Topics:
                 level_db = self._meters[event.stream].add(event)
                 if level_db is not None:
                     return {"level": str(level_db).encode()}
-            case events.EffectStart():
+            case events.EffectStart(muted=False):
                 return {_effect_leaf(event.effect): _switch(on=True)}
             case events.Effect():
                 return {_effect_leaf(event.effect): _switch(on=False)}
