@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from streamscene.events import Activity as Activity
     from streamscene.events import Break as Break
     from streamscene.events import Category as Category
+    from streamscene.events import Clip as Clip
     from streamscene.events import Context as Context
     from streamscene.events import Controls as Controls
     from streamscene.events import DeadAir as DeadAir
@@ -46,6 +47,7 @@ _EXPORTS = {
         "Activity",
         "Break",
         "Category",
+        "Clip",
         "Context",
         "Controls",
         "DeadAir",

@@ -97,7 +97,7 @@ class Mqtt(Login, frozen=True, kw_only=True):
 
 class Webhook(Login, frozen=True, kw_only=True):
     url: str
-    events: tuple[str, ...] = ("effect_start", "status", "dead_air")
+    events: tuple[str, ...] = ("effect_start", "clip", "status", "dead_air")
     effects: tuple[str, ...] = ()  # empty is all
 
 

@@ -24,7 +24,7 @@ def build_sinks(args: Namespace, controller: Controller) -> list[Sink]:
     zone = zone_named(config.timezone)
     thresholds = {stream.name: _thresholds(model, stream) for stream in config.streams}
     display = _display(args, config, model, thresholds, zone)
-    deliveries = _deliveries(config, model, thresholds, zone)
+    deliveries = _deliveries(controller, thresholds, zone)
     sinks = [display, *deliveries]
     if config.metrics:
         from streamscene.sinks.metrics import MetricsSink
@@ -71,8 +71,9 @@ def _display(
     return Dashboard(DashboardState(thresholds, catalogues, parents, asked_for), zone)
 
 
-def _deliveries(config: Config, model: Model, thresholds: Mapping[str, _Thresholds], zone: tzinfo) -> list[Sink]:
+def _deliveries(controller: Controller, thresholds: Mapping[str, _Thresholds], zone: tzinfo) -> list[Sink]:
     """The sinks that deliver to a server or a disk."""
+    config, model = controller.switchboard.config, controller.switchboard.model
     sinks: list[Sink] = []
     if config.mqtt:
         from streamscene.sinks.mqtt.connection import MqttSink
@@ -87,7 +88,7 @@ def _deliveries(config: Config, model: Model, thresholds: Mapping[str, _Threshol
         from streamscene.sinks.clips import ClipSink
 
         check_effects(model, config.clips.effects)
-        sinks.append(ClipSink(config.clips))
+        sinks.append(ClipSink(config.clips, controller))
     if config.logs and config.data_dir:
         from streamscene.sinks.logs import LogSink
 

@@ -4,12 +4,13 @@ import asyncio
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from dataclasses import replace
 from typing import NamedTuple
 
 from streamscene.control.commands import Command
 from streamscene.control.switchboard import Switchboard
 from streamscene.errors import StreamsceneError
-from streamscene.events import Controls
+from streamscene.events import Clip, Controls
 
 MAX_WAITING = 1_000  # commands; further ones are refused
 _STOPPING = "listen is stopping"
@@ -26,6 +27,8 @@ class Controller:
     def __init__(self, switchboard: Switchboard) -> None:
         self.switchboard = switchboard  # only the analysis may change it
         self.wake: Callable[[], None] = lambda: None  # tells the analysis that a command is waiting
+        self.clip_url: Callable[[Clip], str] | None = None  # set by whatever serves clips
+        self._clips: list[Clip] = []
         self._lock = threading.Lock()
         self._waiting: list[Request] = []
         self._closed = False
@@ -57,6 +60,19 @@ class Controller:
         with self._lock:
             requests, self._waiting = self._waiting, []
         return [request for request in requests if request.reply.set_running_or_notify_cancel()]
+
+    def announce(self, clip: Clip) -> None:
+        """Have a clip that is whole stored in the history, and told to every sink."""
+        if self.clip_url:
+            clip = replace(clip, url=self.clip_url(clip))
+        with self._lock:
+            self._clips.append(clip)
+        self.wake()
+
+    def take_clips(self) -> list[Clip]:
+        with self._lock:
+            clips, self._clips = self._clips, []
+        return clips
 
     def close(self) -> None:
         """Refuse what is waiting, and all that follows."""

@@ -51,7 +51,12 @@ class Analysis:
         news, self._news = self._news, []
         if news:
             self._streams.wake()
-        return news + self._history.process(self._streams.poll())
+        return news + self._history.process([*self._streams.poll(), *self._controller.take_clips()])
+
+    def last_step(self) -> list[Event | Sound]:
+        """Once the streams are done: the clips that ended with them."""
+        clips = self._controller.take_clips()
+        return self._history.process(clips) if clips else []
 
     def close(self) -> None:
         """Store the last events of streams that have been told to stop."""

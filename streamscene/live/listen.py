@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager, closing, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -27,7 +27,9 @@ from streamscene.sources.iterator import IteratorSource
 FLUSH_S = 1.5  # what sinks are given at the end, so that a frozen server cannot hold up the exit
 
 
-async def batches(streams: Streams, controller: Controller) -> AsyncGenerator[list[Event | Sound]]:
+async def batches(
+    streams: Streams, controller: Controller, sinks: Sequence[Sink] = ()
+) -> AsyncGenerator[list[Event | Sound]]:
     """Events until every stream has ended. All the work is done on one thread beside the loop."""
     loop = asyncio.get_running_loop()
     thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="analysis")
@@ -41,6 +43,9 @@ async def batches(streams: Streams, controller: Controller) -> AsyncGenerator[li
         analysis = await asyncio.wrap_future(made)
         while not streams.done:
             yield await loop.run_in_executor(thread, analysis.step)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(sink.settle() for sink in sinks)), FLUSH_S)
+        yield await loop.run_in_executor(thread, analysis.last_step)
     finally:
         streams.stop()
         closed = loop.run_in_executor(thread, close)
@@ -53,7 +58,7 @@ async def monitor(streams: Streams, controller: Controller, sinks: Sequence[Sink
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(sink.run(), name=type(sink).__name__) for sink in sinks]
         try:
-            async with aclosing(batches(streams, controller)) as source:
+            async with aclosing(batches(streams, controller, sinks)) as source:
                 async for batch in source:
                     for sink in sinks:
                         sink.take(batch)

@@ -26,6 +26,9 @@ class Sink:
     async def wait_for_room(self) -> None:
         """Hold back the next batch, if that is better than dropping part of it."""
 
+    async def settle(self) -> None:
+        """When the streams are done, wait until all that this sink has to tell the others has been told."""
+
     async def run(self) -> None:
         """The sink's own task. It returns once it is finished and has delivered what it holds."""
 

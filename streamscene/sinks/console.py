@@ -71,6 +71,8 @@ def describe(event: Event) -> str:
             text = f"fault is over after {event.end_s - event.start_s:.0f} s: {fault_words(event)}"
         case events.Loudness():
             text = f"loudness of the {event.period}: {figures_of(event)}"
+        case events.Clip():
+            text = f"clip of {event.effect}: {event.url or event.path}"
         case events.Controls():
             text = "controls: " + ", ".join(_switches(event))
     if isinstance(event, events.EffectStart | events.Effect) and event.muted:

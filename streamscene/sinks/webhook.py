@@ -6,7 +6,7 @@ from collections import deque
 
 from streamscene.config import Webhook
 from streamscene.errors import InputError, unknown
-from streamscene.events import TYPES, Effect, EffectStart, Event, Window, to_json
+from streamscene.events import TYPES, Clip, Effect, EffectStart, Event, Window, to_json
 from streamscene.net.address import parse_address
 from streamscene.net.backoff import Backoff
 from streamscene.net.http import RejectedError, Web, tls_context
@@ -48,7 +48,7 @@ class WebhookSink(Sink):
     def _is_wanted(self, event: Event) -> bool:
         if event.type not in self._settings.events:
             return False
-        if self._settings.effects and isinstance(event, Window | EffectStart | Effect):
+        if self._settings.effects and isinstance(event, Window | EffectStart | Effect | Clip):
             return event.effect in self._settings.effects
         return True
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from streamscene.events import (
     Break,
+    Clip,
     Context,
     DeadAir,
     Effect,
@@ -32,6 +33,7 @@ class SpanKind(StrEnum):
     SCENE = "scene"
     EFFECT = "effect"
     MUTED_EFFECT = "muted_effect"
+    CLIP = "clip"  # labelled with its path; it starts with its effect, which is the one key of `effects`
     GAP = "gap"
     TITLE = "title"
     DEAD_AIR = "dead_air"
@@ -98,6 +100,9 @@ def span_of(event: StreamEvent) -> Span | None:
             return replace(span, loudness=figures_of(event))
         case Effect():
             return _effect_span(event, event.end_s)
+        case Clip():
+            effects = {event.effect: event.confidence}
+            return Span(event.stream, SpanKind.CLIP, event.start_s, event.end_s, event.path, effects=effects)
         case Gap():
             return Span(event.stream, SpanKind.GAP, event.start_s, event.end_s, event.reason)
         case Fault():

@@ -5,7 +5,20 @@ from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
-from streamscene.events import Break, Context, Effect, Fault, Gap, Loudness, Match, Repeat, Scene, StreamEvent, Window
+from streamscene.events import (
+    Break,
+    Clip,
+    Context,
+    Effect,
+    Fault,
+    Gap,
+    Loudness,
+    Match,
+    Repeat,
+    Scene,
+    StreamEvent,
+    Window,
+)
 
 
 class UnixTimes(NamedTuple):
@@ -22,7 +35,7 @@ def iso(unix: float, zone: tzinfo = UTC) -> str:
 def stamped(event: StreamEvent, unix_at: Callable[[float], float]) -> StreamEvent:
     """A copy of the event with its wall-clock times. `unix_at` gives the Unix time of a second of its stream."""
     start = round(unix_at(event.start_s), 3)
-    if isinstance(event, Window | Effect | Scene | Context | Gap | Fault | Loudness | Match | Repeat | Break):
+    if isinstance(event, Window | Effect | Clip | Scene | Context | Gap | Fault | Loudness | Match | Repeat | Break):
         end = round(unix_at(event.end_s), 3)
         return replace(event, start_unix=start, end_unix=end, start_time=iso(start), end_time=iso(end))
     return replace(event, start_unix=start, start_time=iso(start))

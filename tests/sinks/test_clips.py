@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 from streamscene.audio import synth
-from tests.running import Listening, piped
+from tests.running import Listening, jsonl, piped
 from tests.sounds import RATE, of, programme, real, room, wav
 
 
@@ -23,6 +23,19 @@ def clipped(stack, tmp_path, sound, settings=""):
 def test_a_clip_holds_its_sound_after_the_pre_roll(stack, tmp_path):
     _, (clip,) = clipped(stack, tmp_path, room(130, (111.3, 0.2 * synth.smoke_alarm(3))), "effects = ['smoke_alarm']")
     assert np.argmax(np.abs(soundfile.read(clip)[0]) > 0.1) / RATE == pytest.approx(3, abs=0.8)
+
+
+def test_a_clip_is_announced_when_it_is_whole_and_stored_even_if_it_ends_with_the_stream(stack, tmp_path):
+    listening = piped(stack, "--clips", tmp_path / "clips", "--only", "siren")
+    listening.send(programme("QSQ", 8))
+    first = listening.wait("clip", effect="siren")
+    assert soundfile.info(first["path"]).duration == pytest.approx(first["length_s"], abs=0.001)
+    assert first["start_unix"] == listening.wait("effect_start")["start_unix"] and first["url"] is None
+    listening.send(programme("S", 5))
+    clips = of(listening.end(None), "clip")
+    assert clips[-1]["end_s"] == 29
+    stored = of(jsonl("history"), "clip", effect="siren")
+    assert [row["path"] for row in stored] == [clip["path"] for clip in clips] and len(clips) == 2
 
 
 def test_no_clip_holds_speech_if_so_asked(stack, tmp_path):
