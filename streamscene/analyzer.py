@@ -6,6 +6,8 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from streamscene.audio.conform import Conformer
+from streamscene.audio.cutter import Hops, Tail
+from streamscene.audio.meter import Meter
 from streamscene.categories.catalogue import Catalogue
 from streamscene.categories.labeller import Labeller
 from streamscene.config import load_config, load_profile
@@ -34,6 +36,7 @@ class Analyzer:
         only: Sequence[str] = (),
         ignore: Sequence[str] = (),
         enable: Sequence[str] = (),
+        loudness: bool = False,
     ) -> None:
         settings = load_config(
             model=model,
@@ -43,9 +46,11 @@ class Analyzer:
             only=only,
             ignore=ignore,
             enable=enable,
+            loudness=loudness,
         )
         self._pipeline = Pipeline(model_for(settings), settings, stream, live=True, windows=windows)
-        self._conformer = Conformer(sample_rate_hz)
+        self._meter = Meter(loudness)
+        self._conformer = Conformer(sample_rate_hz, self._meter)
         self._catalogue = Catalogue(profile, load_profile(profile))
         self._labeller = Labeller({})
 
@@ -54,11 +59,12 @@ class Analyzer:
         hops = self._conformer.push(samples)
         if not len(hops):  # as for most small blocks, which must cost next to nothing
             return []
-        return self._labelled(self._pipeline.push(hops))
+        return self._labelled(self._pipeline.take(Hops(hops, self._meter.readings(len(hops)))))
 
     def finish(self) -> list[Event]:
         """End the open effects and the last scene."""
-        return self._labelled(self._pipeline.finish(self._conformer.finish()))
+        tail = Tail(self._conformer.finish(), self._meter.rest())
+        return self._labelled(self._pipeline.end_with([tail]))
 
     def _labelled(self, events: list[StreamEvent]) -> list[Event]:
         labelled: list[Event] = []

@@ -21,6 +21,7 @@ MAX_STREAMS = 1000
 
 Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Weight = Annotated[float, Meta(ge=0, le=1e9)]
+FromOne = Annotated[int, Meta(ge=1)]
 Threshold = Annotated[float, Meta(gt=0, le=1)]
 TopicPrefix = Annotated[str, Meta(pattern=r"^[\w\-]+(/[\w\-]+)*$")]
 
@@ -65,6 +66,9 @@ class Analysis(Table, frozen=True, kw_only=True):
     hours: str | tuple[str, ...] = ()  # in which a live stream listens; empty is always
     dead_air_db: Annotated[float, Meta(ge=-120, le=0)] = -50.0
     dead_air_s: Weight = 0.0  # 0 is off
+    loudness: bool = False
+    track: FromOne | str | None = None  # or a language; without it, the one that a player would choose
+    channel: FromOne | None = None  # without it, all
 
 
 class Login(Table, frozen=True, kw_only=True):
@@ -97,7 +101,7 @@ class Mqtt(Login, frozen=True, kw_only=True):
 
 class Webhook(Login, frozen=True, kw_only=True):
     url: str
-    events: tuple[str, ...] = ("effect_start", "clip", "status", "dead_air")
+    events: tuple[str, ...] = ("effect_start", "clip", "status", "dead_air", "fault_start", "fault")
     effects: tuple[str, ...] = ()  # empty is all
 
 

@@ -9,19 +9,23 @@ import numpy as np
 
 from streamscene.audio.conform import NO_SAMPLES
 from streamscene.audio.cutter import Cut, Dropout, Hops, Outage, Tail
+from streamscene.audio.meter import NO_READING, Reading
 from streamscene.config import Analysis, Profile, load_profile
 from streamscene.effects.choice import Choice
 from streamscene.effects.levels import ActivityTracker, DeadAirTracker, LevelTracker
 from streamscene.effects.model import GENERAL_EFFECTS, Model
-from streamscene.effects.scoring import Memory, Windows, score, score_together
+from streamscene.effects.scoring import WINDOW_LAG_HOPS, Memory, Windows, score, score_together
 from streamscene.effects.thresholds import thresholds_for
 from streamscene.effects.tracker import EffectTracker
 from streamscene.effects.window_events import WindowReporter
 from streamscene.events import Gap, Scene, StreamEvent
 from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, WINDOW_S, Floats, spectral_features
+from streamscene.measuring.loudness import HourOf, LoudnessLog
+from streamscene.measuring.run import RunReadings
 from streamscene.scenes.edges import Edges
 from streamscene.scenes.projection import projected, scene_features
 from streamscene.scenes.tracker import SceneTracker, segmenter_for
+from streamscene.timeline.periods import HOUR_S
 
 BATCH_HOPS = 128  # bounds the memory of a push of any size
 _WINDOW_HOPS = round(WINDOW_S / HOP_S)
@@ -67,6 +71,7 @@ class Pipeline:
         profile = load_profile(settings.profile)
         model.projection(profile.projection)  # refuses a model that lacks it
         self.model = model
+        self.settings = settings
         self.stream = stream
         self._plan = _Plan(
             stream=stream,
@@ -85,6 +90,11 @@ class Pipeline:
         self._dead_air = None
         if settings.dead_air_s:
             self._dead_air = DeadAirTracker(stream, settings.dead_air_db, settings.dead_air_s)
+        self.hour_of: HourOf = lambda at_s: at_s // HOUR_S  # whoever knows the clock may replace it
+        self.loudness: LoudnessLog | None = None
+        if settings.loudness:
+            undecided_s = 2 * profile.delay_s if live else math.inf
+            self.loudness = LoudnessLog(stream, lambda at_s: self.hour_of(at_s), undecided_s)
 
     @property
     def time_s(self) -> float:
@@ -105,14 +115,19 @@ class Pipeline:
         """The events that the next thing from a `Cutter` settles."""
         match cut:
             case Hops():
+                self.expect(cut.readings)
                 return self.push(cut.samples)
             case Tail():
-                return self.finish(cut.samples)
+                return self.finish(cut.samples, cut.reading)
             case Dropout():
                 start_s = self.time_s + cut.offset_s
                 return [Gap(self.stream, round(start_s, 3), round(start_s + cut.seconds, 3), cut.reason)]
             case Outage():
                 return self.skip(cut.seconds, cut.reason)
+
+    def expect(self, readings: Sequence[Reading]) -> None:
+        """Take the readings of the hops that come next. Without them there are no faults, and no loudness."""
+        self._open_run().readings.expect(readings)
 
     def push(self, hops: Floats) -> list[StreamEvent]:
         """The events that the next hops (n, 8000) settle."""
@@ -130,14 +145,21 @@ class Pipeline:
         """The second step of a push: the events that follow from the windows which those hops completed."""
         return self._choice.sift(self._open_run().interpret(hops, windows))
 
-    def finish(self, tail: Floats = NO_SAMPLES) -> list[StreamEvent]:
+    def finish(self, tail: Floats = NO_SAMPLES, reading: Reading = NO_READING) -> list[StreamEvent]:
         """Close what is open, after the samples that follow the last hop. Later hops follow on in time."""
         end_s = round(self.time_s + len(tail) / SAMPLE_RATE_HZ, 3)
         events: list[StreamEvent] = []
         if end_s > self._run_start_s:
-            events = self._choice.sift(self._open_run().finish(tail, end_s))
+            events = self._choice.sift(self._open_run().finish(tail, reading, end_s))
         self._run = None
         self._run_start_s = end_s
+        return events
+
+    def end_with(self, cuts: Sequence[Cut]) -> list[StreamEvent]:
+        """The events of a recording's last cuts, and then those of the whole."""
+        events = [event for cut in cuts for event in self.take(cut)]
+        if self.loudness:
+            events += self.loudness.close_file()
         return events
 
     def skip(self, seconds: float, reason: str) -> list[StreamEvent]:
@@ -152,7 +174,7 @@ class Pipeline:
     def _open_run(self) -> "_Run":
         """The present run, which starts now if there is none."""
         if self._run is None:
-            self._run = _Run(self._plan, self._run_start_s, self._dead_air)
+            self._run = _Run(self._plan, self._run_start_s, self._dead_air, self.loudness)
         return self._run
 
 
@@ -175,9 +197,12 @@ def advance(pipelines: Sequence[Pipeline], hops: Sequence[Floats]) -> list[Strea
 class _Run:
     """One stretch of unbroken audio. No window, effect or scene reaches beyond it."""
 
-    def __init__(self, plan: _Plan, start_s: float, dead_air: DeadAirTracker | None) -> None:
+    def __init__(
+        self, plan: _Plan, start_s: float, dead_air: DeadAirTracker | None, loudness: LoudnessLog | None
+    ) -> None:
         self.hops = 0
         self.memory = Memory()
+        self.readings = RunReadings(plan.stream, start_s, loudness)
         self._plan = plan
         self._reported = np.isfinite(plan.thresholds)
         self._spectral: Floats | None = None  # features of the hops that no window has begun with yet
@@ -203,8 +228,9 @@ class _Run:
         self.hops += len(hops)
         if plan.profile.features == "spectral" and len(hops):
             self._add_spectral_features(hops)
+        measured = [(hop - WINDOW_LAG_HOPS, event) for hop, event in self.readings.push(self.hops)]
         if not len(windows.confidence):
-            return []
+            return [event for _, event in measured]
 
         features = self._scene_features(windows)
         if plan.on_windows:
@@ -214,22 +240,23 @@ class _Run:
         believed = self._believed(windows)
         specific = self._most_specific(believed)
 
-        decided: list[tuple[int, StreamEvent]] = []
+        decided: list[tuple[int, StreamEvent]] = [*measured]
         if plan.window_events:
             decided += self._reporter.push(windows, specific, audio_end_s)
         decided += self._effects.push(believed, windows.confidence)
         decided += self._levels.push(windows.level_db)
         decided += self._scenes.push(self._shares(specific), vectors, discounts)
         decided.sort(key=itemgetter(0))  # so that the size of a push cannot change the order
-        return [event for _, event in decided]
+        return self.readings.measured([event for _, event in decided])
 
-    def finish(self, tail: Floats, end_s: float) -> list[StreamEvent]:
+    def finish(self, tail: Floats, reading: Reading, end_s: float) -> list[StreamEvent]:
         hops = self._last_hops(tail)
         windows = score(self._plan.model, self.memory, hops, last=True)
         events = self.interpret(hops, windows, end_s)
         events += self._effects.finish(end_s)
         events += self._levels.finish(end_s)
-        events += self._scenes.finish(end_s)
+        events += self.readings.finish(reading, end_s)
+        events += self.readings.measured([*self._scenes.finish(end_s)])
         return events
 
     def _last_hops(self, tail: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Any rate, channel count and block size becomes hops of 16 kHz mono."""
 
 import math
+from typing import NamedTuple
 
 import av
 import numpy as np

@@ -6,17 +6,16 @@ from typing import Any
 import av
 import numpy as np
 from av.container import InputContainer
-from av.stream import Disposition
 
 from streamscene.audio.conform import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 from streamscene.audio.links import Links, Readable
-from streamscene.audio.pieces import Audio, Piece, Titled, loss
+from streamscene.audio.pieces import Audio, Piece, Titled, block_samples, loss
 from streamscene.audio.timestamps import Arrival, Clock, Hole, Step
+from streamscene.audio.tracks import ANY_TRACK, NO_AUDIO, TrackChoice
 from streamscene.errors import InputError
 from streamscene.features import Floats
 from streamscene.text import decoded
 
-NO_AUDIO = "there is no audio track; switch audio on at its source, or use an input that has it"
 _MAX_EMPTY_LINK_BYTES = 8192  # a link that cannot be opened, and is no larger, holds only headers
 MAX_DAMAGED_IN_A_ROW = 500  # packets; beyond this the input is not going to recover
 _SAMPLE_TYPES: dict[str, Any] = {
@@ -31,33 +30,23 @@ _SAMPLE_TYPES: dict[str, Any] = {
 Tap = Callable[["av.Packet[Any]", Sequence[av.AudioFrame]], None]  # is handed each packet, and what it decodes to
 
 
-def audio_track(container: InputContainer) -> av.AudioStream:
-    """The track that a player would choose: the default one, or else the first that carries the programme."""
-    if not container.streams.audio:
-        raise InputError(NO_AUDIO)
-    tracks = [track for track in container.streams.audio if track.codec_context is not None]
-    if not tracks:
-        raise InputError("its audio is in a codec that cannot be decoded; convert it to a common one, such as AAC")
-    return max(tracks, key=_merit)
-
-
-def _merit(track: av.AudioStream) -> tuple[bool, bool, bool]:
-    is_default = bool(track.disposition & Disposition.default)
-    was_heard = bool(track.codec_context.sample_rate)  # a transport stream may list a track that it does not send
-    is_commentary = bool(track.disposition & (Disposition.comment | Disposition.visual_impaired))
-    return is_default, was_heard, not is_commentary
-
-
-def decode(container: InputContainer, block_s: float, tap: Tap | None = None) -> Iterator[Piece]:
+def decode(
+    container: InputContainer, block_s: float, tap: Tap | None = None, track: TrackChoice = ANY_TRACK
+) -> Iterator[Piece]:
     """The audio of a connection that FFmpeg has opened itself, as it does a camera's, in blocks of about `block_s`."""
-    return Decoder(block_s, tap, Arrival.REAL_TIME).pieces(container)
+    return Decoder(block_s, tap, Arrival.REAL_TIME, track).pieces(container)
 
 
 def decode_stream(
-    file: Readable, options: dict[str, str], block_s: float, tap: Tap | None = None, format_name: str | None = None
+    file: Readable,
+    options: dict[str, str],
+    block_s: float,
+    tap: Tap | None = None,
+    format_name: str | None = None,
+    track: TrackChoice = ANY_TRACK,
 ) -> Iterator[Piece]:
     """The audio in bytes that arrive from the web or a pipe, through every change of format."""
-    decoder = Decoder(block_s, tap, Arrival.BUFFERED)
+    decoder = Decoder(block_s, tap, Arrival.BUFFERED, track)
     if format_name is None:
         yield from decoder.chain(Links(file), options)
         return
@@ -68,7 +57,8 @@ def decode_stream(
 class Decoder:
     """Decodes one container, or the links of a chain, on one line of time."""
 
-    def __init__(self, block_s: float, tap: Tap | None, arrival: Arrival) -> None:
+    def __init__(self, block_s: float, tap: Tap | None, arrival: Arrival, track: TrackChoice) -> None:
+        self.track = track
         self.clock = Clock(arrival)
         self._tap = tap
         self._gatherer = _Gatherer(block_s)
@@ -108,7 +98,7 @@ class Decoder:
             raise InputError(NO_AUDIO)
 
     def pieces(self, container: InputContainer) -> Iterator[Piece]:
-        track = audio_track(container)
+        track = self.track.among(container)
         is_ogg = container.format.name == "ogg"
         if is_ogg and not (self._awaits_origin and container.streams.video):
             self.clock.restart()
@@ -160,7 +150,10 @@ class Decoder:
             return self._gatherer.add(step)
         sample_rate_hz, channels = step.before.sample_rate, step.before.layout.nb_channels
         _check_limits(sample_rate_hz, channels)
-        return [*self._gatherer.flush(), *loss(step.seconds, step.reason, sample_rate_hz, channels)]
+        return [
+            *self._gatherer.flush(),
+            *loss(step.seconds, step.reason, sample_rate_hz, channels, _layout_of(step.before)),
+        ]
 
     def _flush(self) -> Iterator[Piece]:
         for step in self.clock.flush():
@@ -195,7 +188,7 @@ class _Gatherer:
             ready += self.flush()
             self._fifo = av.AudioFifo()
             self._format = frame_format
-            self._block_samples = int(self._block_s * frame.sample_rate)
+            self._block_samples = block_samples(self._block_s, frame.sample_rate, frame.layout.nb_channels)
         frame.pts = None  # or the FIFO would refuse a frame whose timestamp does not follow on
         self._fifo.write(frame)
         if self._fifo.samples >= self._block_samples:
@@ -209,7 +202,13 @@ class _Gatherer:
         frame = self._fifo.read()
         if frame is None:
             return []
-        return [Audio(samples_of(frame), frame.sample_rate)]
+        return [Audio(samples_of(frame), frame.sample_rate, _layout_of(frame))]
+
+
+def _layout_of(frame: av.AudioFrame) -> str:
+    name = frame.layout.name
+    is_unspecified = name.endswith(" channels")
+    return "" if is_unspecified or frame.layout.nb_channels <= 2 else name
 
 
 def _check_limits(sample_rate_hz: int, channels: int) -> None:

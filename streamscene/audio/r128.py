@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import av
 import numpy as np
+from av.filter import Graph
 
 from streamscene.features import Floats
 
@@ -29,7 +30,7 @@ class R128Filter:
         self.step_s = sample_rate_hz // STEPS_PER_S / sample_rate_hz
         self._sample_rate_hz = sample_rate_hz
         self._layout = layout or _usual_layout(channels)
-        self._graph = av.filter.Graph()
+        self._graph = Graph()
         self._graph.threads = 1
         self._graph.link_nodes(
             self._graph.add_abuffer(sample_rate=sample_rate_hz, format="flt", layout=self._layout),
@@ -49,7 +50,7 @@ class R128Filter:
 
     def _steps(self, frame: av.AudioFrame | None) -> list[Step]:
         self._graph.push(frame)
-        steps = []
+        steps: list[Step] = []
         while True:
             try:
                 step = self._graph.pull()

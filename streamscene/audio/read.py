@@ -14,8 +14,9 @@ from streamscene.audio import wav
 from streamscene.audio.conform import Conformer
 from streamscene.audio.decode import Decoder, Tap
 from streamscene.audio.links import SNIFF_BYTES, Links, is_chainable
-from streamscene.audio.pieces import Audio, Piece, length_s
+from streamscene.audio.pieces import Audio, Piece, block_samples, length_s
 from streamscene.audio.timestamps import Arrival
+from streamscene.audio.tracks import ANY_TRACK, TrackChoice, one_channel
 from streamscene.audio.truncation import is_truncated
 from streamscene.errors import InputError
 from streamscene.features import SAMPLE_RATE_HZ, Floats
@@ -26,18 +27,22 @@ _NOT_AUDIO = "not audio or video, or cut off before its audio; check that it pla
 _TO_THE_END = {"ignore_length": "1"}  # of a WAV, whatever its header counts
 _FORMATS_WITHOUT_TRACK_LIST = ("flv", "mpeg")  # audio that starts late shows only when its first packet is reached
 _LONG_PROBE = {"analyzeduration": str(600 * av.time_base), "probesize": str(2**28)}
-_SILENCE_BLOCK_SAMPLES = 2**17
 _BUFFER_BYTES = 65_536
 
 # For speed: one packet is enough to probe a WAV, and large packets are quicker to decode.
 _SHORT_PROBE = {"max_probe_packets": "1", "probesize": "32"}
 _LARGE_PACKETS = {"max_size": str(_BUFFER_BYTES)}
 _LARGE_FILE_BYTES = 2**21
+_FILE_BLOCK_S = 64.0  # at most
 _LONG_BLOCK_S = 1.0  # shorter blocks are asked for to play a file, and a large packet would overrun them
 
 
 def read_file(
-    path: Path, block_s: float = 64.0, progress: Callable[[int], None] | None = None, tap: Tap | None = None
+    path: Path,
+    block_s: float = _FILE_BLOCK_S,
+    progress: Callable[[int], None] | None = None,
+    tap: Tap | None = None,
+    track: TrackChoice = ANY_TRACK,
 ) -> Iterator[Piece]:
     """All the audio that a file holds. If some is missing, the InputError comes after what there is.
 
@@ -46,7 +51,7 @@ def read_file(
     told_bytes = 0
     try:
         with path.open("rb") as file:
-            for piece in _pieces(file, block_s, tap):
+            for piece in _pieces(file, block_s, tap, track):
                 yield piece
                 if progress and file.seekable():
                     read_bytes = file.tell()
@@ -56,13 +61,13 @@ def read_file(
         raise _unreadable(error) from None
 
 
-def mono_blocks(path: Path) -> Iterator[Floats]:
+def mono_blocks(path: Path, track: int | str | None = None, channel: int | None = None) -> Iterator[Floats]:
     """A file as the analysis hears it, 16 kHz mono, with silence for what was lost. Its errors name the file."""
     conformer = Conformer(SAMPLE_RATE_HZ)
     try:
-        for piece in read_file(path):
+        for piece in read_file(path, track=TrackChoice(track)):
             if isinstance(piece, Audio):
-                yield conformer.push(piece.samples, piece.sample_rate_hz).reshape(-1)
+                yield conformer.push(one_channel(piece, channel).samples, piece.sample_rate_hz).reshape(-1)
             elif lost_s := length_s(piece):
                 for block in silence(lost_s, SAMPLE_RATE_HZ, channels=1):
                     yield block.reshape(-1)
@@ -84,20 +89,21 @@ def opened(path: Path) -> Iterator[InputContainer]:
 def silence(seconds: float, sample_rate_hz: int, channels: int) -> Iterator[Floats]:
     """Blocks (n, channels) that fill a hole, which may last for hours."""
     total = round(seconds * sample_rate_hz)
-    for start in range(0, total, _SILENCE_BLOCK_SAMPLES):
-        yield np.zeros((min(_SILENCE_BLOCK_SAMPLES, total - start), channels), np.float32)
+    most = block_samples(_FILE_BLOCK_S, sample_rate_hz, channels)
+    for start in range(0, total, most):
+        yield np.zeros((min(most, total - start), channels), np.float32)
 
 
 def _unreadable(error: OSError) -> InputError:
     return InputError(f"{error.strerror}; check the path".lower())
 
 
-def _pieces(file: BufferedReader, block_s: float, tap: Tap | None) -> Iterator[Piece]:
+def _pieces(file: BufferedReader, block_s: float, tap: Tap | None, track: TrackChoice) -> Iterator[Piece]:
     """Read a whole, plain WAV directly, and anything else through FFmpeg."""
     head = file.peek(SNIFF_BYTES)[:SNIFF_BYTES]
     if not head:
         raise InputError("the file is empty; record or copy it again")
-    decoder = Decoder(block_s, tap, Arrival.RECORDED)
+    decoder = Decoder(block_s, tap, Arrival.RECORDED, track)
     if is_chainable(head):
         return _checked(decoder.chain(Links(file), SEALED))
     head = head[: wav.HEAD_BYTES]
@@ -109,6 +115,7 @@ def _pieces(file: BufferedReader, block_s: float, tap: Tap | None) -> Iterator[P
     if is_whole and tap is None:  # only FFmpeg has packets to hand to a tap
         blocks = wav.plain_blocks(file, block_s)
         if blocks is not None:
+            track.fitting([""])  # refuses any but the first
             return blocks
     container = _open(file, _wav_options(fit, size_bytes, block_s))
     return _decoded(file, container, decoder, cut_short=fit is wav.Fit.CUT_SHORT)

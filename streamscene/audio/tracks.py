@@ -58,6 +58,9 @@ class TrackChoice:
         self._tell = None
 
 
+ANY_TRACK = TrackChoice()
+
+
 def _merit(track: av.AudioStream) -> tuple[bool, bool, bool]:
     is_default = bool(track.disposition & Disposition.default)
     was_heard = bool(track.codec_context.sample_rate)  # a transport stream may list a track that it does not send

@@ -7,7 +7,7 @@ import av
 from av.container import InputContainer
 
 from streamscene.audio import id3
-from streamscene.audio.decode import Decoder, audio_track
+from streamscene.audio.decode import Decoder
 
 _FORMATS_THAT_COUNT_SAMPLES = ("aiff", "caf", "wv")
 _SLACK_S = 0.5  # a header's length may count the encoder's padding
@@ -20,7 +20,7 @@ _XING_HAS_FRAMES_AND_BYTES = 0b11
 
 def is_truncated(file: BinaryIO, container: InputContainer, decoder: Decoder, read_s: float) -> bool:
     """Ask once the decoder has been through a file on disk, and has given `read_s` of audio and holes."""
-    track = audio_track(container)
+    track = decoder.track.among(container)
     format_name = container.format.name.partition(",")[0]
     size_bytes = os.fstat(file.fileno()).st_size
     falls_short = read_s < float((track.duration or 0) * (track.time_base or 0)) - _SLACK_S

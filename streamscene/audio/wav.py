@@ -12,7 +12,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from streamscene.audio.conform import MAX_RATE_HZ, MIN_RATE_HZ
-from streamscene.audio.pieces import Audio
+from streamscene.audio.pieces import Audio, block_samples
 
 HEAD_BYTES = 12  # "RIFF", the size of the rest in four bytes, and "WAVE"
 _UNCOUNTED_BYTES = 8  # that size leaves out "RIFF" and itself
@@ -165,7 +165,7 @@ def _blocks(reader: wave.Wave_read, block_s: float) -> Iterator[Audio]:
     sample_rate_hz = reader.getframerate()
     channels = reader.getnchannels()
     while True:
-        data = reader.readframes(int(block_s * sample_rate_hz))
+        data = reader.readframes(block_samples(block_s, sample_rate_hz, channels))
         whole_frames = len(data) // (_SAMPLE_BYTES * channels)
         if not whole_frames:
             return

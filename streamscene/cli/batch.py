@@ -47,6 +47,8 @@ class Batch:
         results = self._start(paths, total_bytes, bar)  # before the bar has a thread, since it may fork
         with bar.shown(terminal_is_busy=self._job.windows and sys.stdout.isatty()):
             for result in results:
+                for note in result.notes:
+                    complain(f"{result.stream}: {note}")
                 if result.error:
                     complain(result.error)
                 if self._journal:

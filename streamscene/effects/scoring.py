@@ -22,7 +22,7 @@ LOGIT_RANGE = 20.0
 DEPTH = 1.5  # no frame is heard further below its window's peak, or the quiet round a short sound would outvote it
 NOISE_GIVES_WAY = 0.5  # to whatever has a name, so that a bark in a room is labelled dog
 # A hop completes the window that began this many hops before it: its own two, and the future that the head needs.
-_WINDOW_LAG_HOPS = 1 + FUTURE_HOPS
+WINDOW_LAG_HOPS = 1 + FUTURE_HOPS
 _NEPERS_PER_DB = math.log(10) / 10
 
 
@@ -68,7 +68,7 @@ class Memory:
     def __init__(self) -> None:
         self._recent: _Hops | None = None
         self._frames: Floats | None = None  # of the last hop that the head has heard
-        self._too_early = _WINDOW_LAG_HOPS  # windows to come that would begin before the stream
+        self._too_early = WINDOW_LAG_HOPS  # windows to come that would begin before the stream
 
     def extend(self, hops: _Hops | None, last: bool) -> _Contexts:
         """Take new hops, if any. Give their contexts."""
@@ -81,7 +81,7 @@ class Memory:
         if last:
             known = _Hops(*(np.concatenate([field, np.repeat(field[-1:], FUTURE_HOPS, axis=0)]) for field in known))
         self._recent = _Hops(*(field[1 - CONTEXT_HOPS :] for field in known))
-        features = known.features[PAST_HOPS - 1 : -_WINDOW_LAG_HOPS]
+        features = known.features[PAST_HOPS - 1 : -WINDOW_LAG_HOPS]
         return _Contexts(_runs(known.summary), _runs(known.readouts), _runs(known.level_db), features)
 
     def frames_before(self, frames: Floats) -> Floats:

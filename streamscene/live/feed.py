@@ -8,7 +8,7 @@ from typing import Any
 
 import av
 
-from streamscene.audio.cutter import Cutter, Hops
+from streamscene.audio.cutter import Cutter, Hops, Tail
 from streamscene.audio.pieces import Audio, Piece, Titled
 from streamscene.errors import HopelessInputError, InputError
 from streamscene.features import SAMPLE_RATE_HZ
@@ -28,12 +28,14 @@ _WATCH_S = 2.0  # stalls are looked for more often than this, unless the process
 class Feed:
     """One thread calls `run`. Another takes from `ring`, and may set `paused`, `stop` it and look for stalls."""
 
-    def __init__(self, source: Source, wake: threading.Event, recorder: Recorder | None = None) -> None:
+    def __init__(
+        self, source: Source, wake: threading.Event, recorder: Recorder | None = None, cutter: Cutter | None = None
+    ) -> None:
         self.source = source
         self.ring = Ring(wake)
         self.sample_rate_hz = SAMPLE_RATE_HZ  # of the latest audio
         self._recorder = recorder
-        self._cutter = Cutter()
+        self._cutter = cutter or Cutter()
         self._alive_at = time.monotonic()  # of the last sample, or the start of the present or coming attempt
         self._watched_at = self._alive_at
         self.paused = False  # while it is, nothing is recorded
@@ -116,12 +118,12 @@ class Feed:
 
     def _put_hops(self, hops: Hops) -> None:
         """Each hop is an item of its own, so that the ring's capacity bounds the audio in it."""
-        for samples in hops.samples:
+        for samples, reading in zip(hops.samples, hops.readings, strict=True):
             if self.source.patient:
                 self._wait_for_room()
             else:
                 self._wait_out_burst()
-            self.ring.put(Hop(samples, arrived_s=steady_s()))
+            self.ring.put(Hop(samples, arrived_s=steady_s(), reading=reading))
 
     def _wait_for_room(self) -> None:
         while self.ring.crowded:
@@ -138,7 +140,8 @@ class Feed:
     def _break_off(self, offline: Offline) -> None:
         if self._recorder:
             self._recorder.close()
-        tail = self._cutter.finish()
+        *_, tail = self._cutter.finish()  # no hop waits in a live stream's cutter
+        assert isinstance(tail, Tail)
         if len(tail.samples):
             self.ring.put(tail)
         self.ring.put(offline)

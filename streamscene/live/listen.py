@@ -86,6 +86,9 @@ async def listen(
     only: Sequence[str] = (),
     ignore: Sequence[str] = (),
     enable: Sequence[str] = (),
+    loudness: bool = False,
+    track: int | str | None = None,
+    channel: int | None = None,
     data_dir: str | Path | None = None,
 ) -> AsyncGenerator[Event]:
     """Live events of `mic`, `mic:NAME`, an address, `-`, a file played at its own pace, or your own arrays.
@@ -107,6 +110,9 @@ async def listen(
             only=only,
             ignore=ignore,
             enable=enable,
+            loudness=loudness,
+            track=track,
+            channel=channel,
             data_dir=data_dir,
         )
         config = replace(config, streams=names.claim(config.streams))

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import UTC, tzinfo
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from streamscene.sound import Sound
 from streamscene.sources.base import STALL_S
 from streamscene.sources.iterator import IteratorSource
 from streamscene.sources.stdin import StandardInput
+from streamscene.timeline.periods import period_at
 from streamscene.timeline.walltime import stamped
 
 log = logging.getLogger("streamscene")
@@ -47,8 +49,12 @@ class Step(NamedTuple):
 class LiveStream:
     """Hops are handed back rather than analysed here, so that many streams can share one call of the model."""
 
-    def __init__(self, pipeline: Pipeline, feed: Feed, resumed_clock: StreamClock | None = None) -> None:
-        """`resumed_clock` is given for a stream that was begun on another machine."""
+    def __init__(
+        self, pipeline: Pipeline, feed: Feed, resumed_clock: StreamClock | None = None, zone: tzinfo = UTC
+    ) -> None:
+        """`resumed_clock` is given for a stream that was begun on another machine. `zone` says when hours start."""
+        pipeline.hour_of = self._hour_of
+        self._zone = zone
         self.pipeline = pipeline
         self.feed = feed
         self.lifecycle = Lifecycle(MACHINE_LOST if resumed_clock else "")
@@ -129,6 +135,8 @@ class LiveStream:
             return Step(events, None)
         events += self._go_online(audio_start_unix=self._arrived_unix(hops[0]) - HOP_S)
         events += self._keep_time(hops)
+        if self._pause is None:
+            self.pipeline.expect([hop.reading for hop in hops])
         return Step(events, np.stack([hop.samples for hop in hops]))
 
     def stamped(self, event: StreamEvent) -> StreamEvent:
@@ -169,7 +177,7 @@ class LiveStream:
             pause.lifted = reason is None
             events += self._end_pause_if_due(pause, hop_has_passed=False)
         elif reason is not None:
-            events += self.pipeline.finish() if pause is None else self._gap_of(pause)
+            events += self._close_all() if pause is None else self._gap_of(pause)
             events.append(Status(self.pipeline.stream, self.pipeline.time_s, online=False, reason=reason))
             self._pause = Pause(reason, self.pipeline.time_s)
         return events
@@ -217,11 +225,22 @@ class LiveStream:
         """Close what is open. Attempts that keep failing for one reason are reported once."""
         if self.lifecycle.over:
             return []
-        events = self.pipeline.finish()
+        events = self._close_all()
         if self.lifecycle.online or offline.reason != self.lifecycle.offline_reason:
             events.append(Status(self.pipeline.stream, self.pipeline.time_s, online=False, reason=offline.reason))
         self.lifecycle.go_offline(offline)
         return events
+
+    def _close_all(self) -> list[StreamEvent]:
+        """End what is open, and the hour too: nothing says that the stream will be back."""
+        events = self.pipeline.finish()
+        if self.pipeline.loudness:
+            events += self.pipeline.loudness.close_hour()
+        return events
+
+    def _hour_of(self, at_s: float) -> float:
+        assert self._clock is not None, "the stream has been online"
+        return period_at(self._clock.unix(at_s), self._zone, "hour").start
 
     def _announce_title(self) -> list[StreamEvent]:
         """A title is announced once. One that comes before the audio waits for it."""
@@ -248,7 +267,7 @@ class LiveStream:
         """Close what is open by the old clock, so that nothing spans the step."""
         if self._clock is None:
             return []
-        events = [self.stamped(event) for event in self.pipeline.finish()]
+        events = [self.stamped(event) for event in self._close_all()]
         self._clock.shift(step_s)
         log.warning("%s: the clock has jumped by %+.0f s; later times follow it", self.pipeline.stream, step_s)
         return events

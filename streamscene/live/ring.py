@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from streamscene.audio.cutter import Dropout, Outage, Tail
+from streamscene.audio.meter import NO_READING, Reading
 from streamscene.audio.pieces import Titled
 from streamscene.features import HOP_S, SAMPLE_RATE_HZ, Floats
 
@@ -16,6 +17,7 @@ _FELL_BEHIND = "the analysis fell behind; run fewer streams on this machine"
 class Hop(NamedTuple):
     samples: Floats  # (8000,)
     arrived_s: float  # by the steady clock
+    reading: Reading = NO_READING
 
 
 class Outlook(Enum):

@@ -1,10 +1,15 @@
 """The live streams of one process: a thread for each source, and one call of the model for all."""
 
+import logging
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from datetime import UTC
+from functools import partial
 from typing import NamedTuple
 
+from streamscene.audio.cutter import Cutter
+from streamscene.audio.tracks import TrackChoice
 from streamscene.config import Config, Stream
 from streamscene.effects.model import Model
 from streamscene.events import Controls, StreamEvent
@@ -17,7 +22,9 @@ from streamscene.pipeline import Pipeline, advance
 from streamscene.sound import Sound
 from streamscene.sources.base import Source
 from streamscene.sources.choose import source_for
+from streamscene.timeline.periods import zone_named
 
+log = logging.getLogger("streamscene")
 _BATCH_HOPS = 256  # of all streams together; bounds the memory of one call of the model
 _FEW_STREAMS = 4  # up to this many, each hop is analysed as soon as it arrives
 _GATHER_S = 0.25  # with more, hops wait up to this long for each other, since a larger batch costs less per hop
@@ -67,7 +74,10 @@ class LocalStreams:
                 start_s = resume[stream.name].at_s
                 clock = StreamClock(start_s, resume[stream.name].at_unix)
             pipeline = Pipeline(model, stream, stream.name, start_s=start_s, live=True, windows=windows)
-            self._streams[stream.name] = LiveStream(pipeline, Feed(source, self._wake, recorder), clock)
+            source.track = TrackChoice(stream.track, tell=partial(log.warning, "%s: %s", stream.name))
+            feed = Feed(source, self._wake, recorder, Cutter(channel=stream.channel, loudness=stream.loudness))
+            zone = zone_named(config.timezone) if stream.loudness else UTC
+            self._streams[stream.name] = LiveStream(pipeline, feed, clock, zone)
 
     def start(self) -> None:
         for name, stream in self._streams.items():

@@ -22,6 +22,9 @@ def analyze(
     only: Sequence[str] = (),
     ignore: Sequence[str] = (),
     enable: Sequence[str] = (),
+    loudness: bool = False,
+    track: int | str | None = None,
+    channel: int | None = None,
 ) -> list[Event]:
     """The events of one audio or video file, with their final categories. Raises InputError for a bad file."""
     settings = load_config(
@@ -32,6 +35,9 @@ def analyze(
         only=only,
         ignore=ignore,
         enable=enable,
+        loudness=loudness,
+        track=track,
+        channel=channel,
     )
     result = analyze_file(Job(model_for(settings), settings, windows=windows), str(path))
     if result.error:

@@ -35,6 +35,7 @@ class Journal:
         self._job_hash = hashlib.sha256(msgspec.json.encode((__version__, options)))
         for array in job.model.arrays.values():
             self._job_hash.update(array.tobytes())
+        self._into_hour_s = job.into_hour_s
         self.path = path
         path.parent.mkdir(parents=True, exist_ok=True)
         self._file = path.open("a+b")
@@ -50,6 +51,7 @@ class Journal:
 
     def _key(self, path: str) -> str:
         key = self._job_hash.copy()
+        key.update(repr(self._into_hour_s.get(path)).encode())
         with suppress(OSError):
             status = os.stat(path)
             key.update(b"%s %d %d" % (os.fsencode(path), status.st_size, status.st_mtime_ns))

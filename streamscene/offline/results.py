@@ -1,6 +1,6 @@
 """One file through the pipeline."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,13 +9,15 @@ import numpy as np
 from streamscene.audio.cutter import Cutter
 from streamscene.audio.pieces import Titled
 from streamscene.audio.read import read_file
+from streamscene.audio.tracks import TrackChoice
 from streamscene.config import Analysis
 from streamscene.effects.model import Model
 from streamscene.effects.scoring import Windows
 from streamscene.errors import InputError
 from streamscene.events import Scene, StreamEvent, Window
 from streamscene.net.redact import redacted
-from streamscene.pipeline import Pipeline
+from streamscene.pipeline import BATCH_HOPS, Pipeline
+from streamscene.timeline.periods import HOUR_S
 
 _QUIETEST_DB = 120  # below full scale, so that a level fits in a byte
 
@@ -29,6 +31,7 @@ class Job:
     one_scene: bool = False
     windows: bool = False
     levels: bool = False
+    into_hour_s: Mapping[str, float] = field(default_factory=dict)  # by path: how long after a full hour it starts
 
 
 @dataclass
@@ -39,25 +42,35 @@ class Result:
     events: list[StreamEvent] = field(default_factory=list)
     levels_db: bytearray = field(default_factory=bytearray)  # below full scale, one for each window, if asked for
     error: str | None = None
+    notes: list[str] = field(default_factory=list)  # for the user
 
     @property
     def scenes(self) -> list[Scene]:
         return [event for event in self.events if isinstance(event, Scene)]
 
 
-def file_events(pipeline: Pipeline, path: Path, progress: Callable[[int], None] | None = None) -> Iterator[StreamEvent]:
-    """Run a file through a pipeline. What could be read of a bad file comes before its InputError."""
-    cutter = Cutter()
+def file_events(
+    pipeline: Pipeline,
+    path: Path,
+    progress: Callable[[int], None] | None = None,
+    tell: Callable[[str], None] | None = None,
+) -> Iterator[StreamEvent]:
+    """Run a file through a pipeline. What could be read of a bad file comes before its InputError.
+
+    `tell` is given a line if audio tracks are skipped.
+    """
+    settings = pipeline.settings
+    cutter = Cutter(channel=settings.channel, loudness=settings.loudness, least_hops=BATCH_HOPS // 2)
     try:
-        for piece in read_file(path, progress=progress):
+        for piece in read_file(path, progress=progress, track=TrackChoice(settings.track, tell)):
             if isinstance(piece, Titled):
                 continue
             for cut in cutter.cut(piece):
                 yield from pipeline.take(cut)
     except InputError:
-        yield from pipeline.take(cutter.finish())
+        yield from pipeline.end_with(cutter.finish())
         raise
-    yield from pipeline.take(cutter.finish())
+    yield from pipeline.end_with(cutter.finish())
 
 
 def file_windows(model: Model, settings: Analysis, path: Path) -> Windows:
@@ -93,8 +106,10 @@ def analyze_file(
         one_scene=job.one_scene,
         on_windows=keep_levels if job.levels else None,
     )
+    into_hour_s = job.into_hour_s.get(path, 0.0)
+    pipeline.hour_of = lambda at_s: (into_hour_s + at_s) // HOUR_S
     try:
-        for event in file_events(pipeline, Path(path), progress):
+        for event in file_events(pipeline, Path(path), progress, result.notes.append):
             if on_window and isinstance(event, Window):
                 on_window(event)
             else:

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
@@ -11,16 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from streamscene.audio.conform import as_floats
-from streamscene.audio.decode import audio_track
 from streamscene.audio.pieces import Audio, length_s
 from streamscene.audio.read import opened, read_file, silence
+from streamscene.audio.tracks import TrackChoice, one_channel
 from streamscene.audio.write import ENCODINGS, Encoding, audio_writer, resampled
 from streamscene.errors import InputError
 from streamscene.features import Floats
 from streamscene.text import decoded
 
 _MAX_FLAC_CHANNELS = 8
-_BLOCK_S = 8.0  # 64 channels of it still fit in memory
 _FINER_THAN_24_BITS = ("pcm_f", "pcm_s32", "pcm_u32", "pcm_s64")  # as codecs' names start
 # Tags that describe the whole file's making, length or place in time, and would be false of a piece.
 _STALE_TAGS = re.compile(
@@ -34,6 +33,14 @@ class Cut(NamedTuple):
     start_s: float
     end_s: float
     path: Path
+
+
+class Recording(NamedTuple):
+    """A file, and the part of its sound that is wanted."""
+
+    path: Path
+    track: int | str | None = None
+    channel: int | None = None
 
 
 class _Block(NamedTuple):
@@ -52,10 +59,13 @@ class _Block(NamedTuple):
         return max(0, round((time_s - self.start_s) * self.sample_rate_hz))
 
 
-def encoding_for(recording: Path, suffix: str) -> Encoding:
-    """How to store pieces with the recording's tags and depth. WAV stands in where FLAC cannot hold them."""
-    with opened(recording) as container:
-        track = audio_track(container)
+def encoding_for(recording: Recording, suffix: str, tell: Callable[[str], None] | None = None) -> Encoding:
+    """How to store pieces with the recording's tags and depth. WAV stands in where FLAC cannot hold them.
+
+    `tell` is given a line if audio tracks are skipped.
+    """
+    with opened(recording.path) as container:
+        track = TrackChoice(recording.track, tell).among(container)
         tags = {
             key.lower(): decoded(value.encode(errors="surrogateescape"))
             for key, value in (track.metadata | container.metadata).items()
@@ -65,7 +75,7 @@ def encoding_for(recording: Path, suffix: str) -> Encoding:
         sample_format = source.format.name.removesuffix("p") if source.format else None
         is_lossless_float = sample_format == "flt" and source.name == "wavpack"
         needs_floats = is_lossless_float or source.name.startswith(_FINER_THAN_24_BITS)
-        channels = source.layout.nb_channels
+        channels = 1 if recording.channel else source.layout.nb_channels
     if suffix == "flac" and (needs_floats or channels > _MAX_FLAC_CHANNELS):
         suffix = "wav"
     encoding = ENCODINGS[suffix]._replace(tags=tags)
@@ -78,7 +88,7 @@ def encoding_for(recording: Path, suffix: str) -> Encoding:
     return encoding
 
 
-def split(recording: Path, cuts: Sequence[Cut], encoding: Encoding | None = None) -> list[Cut]:
+def split(recording: Recording, cuts: Sequence[Cut], encoding: Encoding | None = None) -> list[Cut]:
     """Write the cuts, which may overlap. Gives those that lie past the recording's end."""
     waiting = deque(sorted(cuts))
     writers: list[_Writer] = []
@@ -98,15 +108,15 @@ def split(recording: Path, cuts: Sequence[Cut], encoding: Encoding | None = None
     return list(waiting)
 
 
-def _blocks(recording: Path) -> Iterator[_Block]:
+def _blocks(recording: Recording) -> Iterator[_Block]:
     """The recording with silence in its holes, so that every piece is as long as its scene."""
     start_s = 0.0
     hole_s = 0.0
-    for piece in read_file(recording, _BLOCK_S):
+    for piece in read_file(recording.path, track=TrackChoice(recording.track)):
         if not isinstance(piece, Audio):
             hole_s += length_s(piece)
             continue
-        audio = as_floats(piece.samples)
+        audio = as_floats(one_channel(piece, recording.channel).samples)
         for samples in chain(silence(hole_s, piece.sample_rate_hz, audio.shape[1]), [audio]):
             yield _Block(samples, piece.sample_rate_hz, start_s)
             start_s += len(samples) / piece.sample_rate_hz

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterable
 
 from streamscene.audio.decode import Tap
 from streamscene.audio.pieces import Piece, length_s
+from streamscene.audio.tracks import ANY_TRACK
 
 BLOCK_S = 0.1
 STALL_S = 10.0  # this long without a sample is offline
@@ -23,6 +24,7 @@ class Source:
         self.stop = threading.Event()
         self.abandoned = False  # set while the present connection is to be given up
         self.tap: Tap | None = None
+        self.track = ANY_TRACK
 
     def pieces(self) -> Pieces:
         """Connect and deliver. Raises InputError, in words that hold no secret."""

@@ -35,7 +35,7 @@ class Camera(Source):
     def pieces(self) -> Pieces:
         try:
             with self._connect() as container:
-                yield from decode(container, BLOCK_S, self.tap)
+                yield from decode(container, BLOCK_S, self.tap, self.track)
         except av.FFmpegError as error:
             raise InputError(reason_for(error)) from None
 

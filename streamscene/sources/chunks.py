@@ -29,7 +29,7 @@ def decode_chunks(chunks: Iterator[bytes], source: Source, raw: str | None, *, e
         format_name = None
         options = _OPTIONS | {"ignore_length": "1"} if endless else _OPTIONS
     try:
-        yield from decode_stream(file, options, BLOCK_S, source.tap, format_name)
+        yield from decode_stream(file, options, BLOCK_S, source.tap, format_name, source.track)
     except av.FFmpegError as error:
         raise InputError(file.failure or reason_for(error)) from None
     if file.failure:

@@ -18,7 +18,7 @@ class PlayedFile(Source):
 
     def pieces(self) -> Pieces:
         try:
-            yield from self.paced(read_file(self._path, BLOCK_S, tap=self.tap))
+            yield from self.paced(read_file(self._path, BLOCK_S, tap=self.tap, track=self.track))
         except InputError as error:
             raise HopelessInputError(self._explained(error)) from None
 

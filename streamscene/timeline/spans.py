@@ -74,6 +74,7 @@ class Span:
     typical_s: float | None = None
     unusual: bool = False
     loudness: Figures | None = None  # of a scene or a period, if it was measured
+    tally: str = ""  # of a period, as in its event
 
     def is_in(self, categories: Collection[str]) -> bool:
         """Whether its category is among these names and ids. None at all stands for any."""
@@ -109,7 +110,7 @@ def span_of(event: StreamEvent) -> Span | None:
             return Span(event.stream, SpanKind.FAULT, event.start_s, event.end_s, fault_words(event))
         case Loudness():
             span = Span(event.stream, SpanKind.LOUDNESS, event.start_s, event.end_s, event.period)
-            return replace(span, loudness=figures_of(event))
+            return replace(span, loudness=figures_of(event), tally=event.tally)
         case Match():
             label = _as_part(event.clip, event.partial)
             return Span(event.stream, SpanKind.MATCH, event.start_s, event.end_s, label, event.confidence)

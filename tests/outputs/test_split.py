@@ -7,15 +7,15 @@ from pytest import approx
 
 from streamscene.audio.read import mono_blocks, opened, read_file
 from streamscene.errors import InputError
-from streamscene.outputs.split import Cut, encoding_for, split
+from streamscene.outputs.split import Cut, Recording, encoding_for, split
 from tests.audio.media import joined, picture, tone, total_s
 from tests.running import cli
 
 
 def cut(recording, suffix, *spans):
-    encoding = encoding_for(recording, suffix)
+    encoding = encoding_for(Recording(recording), suffix)
     cuts = [Cut(*span, recording.with_name(f"piece{n}.{encoding.container}")) for n, span in enumerate(spans)]
-    assert split(recording, cuts, encoding) == []
+    assert split(Recording(recording), cuts, encoding) == []
     return [each.path for each in cuts]
 
 
