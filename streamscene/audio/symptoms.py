@@ -19,9 +19,14 @@ _MAX_SINE_CREST = 4.0  # peak power over mean power: 2 for a clean sine, and ove
 _SINE_BINS = 2  # either side of the strongest; the main lobe of a Hann window
 _SINE_PURITY = 0.95
 
-_FULL_SCALE = 0.95
-_SMEARED_SHARE = 0.01  # of samples at full scale, where a lossy codec has rounded the flat tops off
-_FLAT_SHARE = 0.0005  # of samples inside a flat top
+_FULL_SCALE = 0.9  # from here on
+_BAND = 0.2  # a lossy codec scatters clipped samples over about this much
+_PILED_SHARE = 0.005  # of samples in the band at full scale
+_PILED_RATIO = 0.8  # to those in the band below. In loud records that are limited but not clipped it is about 0.4
+_FLAT_SHARE = 0.0005  # of samples inside flat tops at full scale
+_TURNED_DOWN_FLAT_SHARE = 0.005  # the same lower down, where coarse samples are flat by chance
+_FLATNESS = 1e-4  # 16 bits reach one step further down than up
+_SHOULDER = 0.99  # of a flat top. A round one has more samples between this and itself than on it
 _LEAST_FLAT_LEVEL = 0.1  # sound may have been turned down since it was clipped
 _ASYMMETRY = 0.001  # it then still reaches as far up as down
 _MAX_SQUARE_SLOPES = 0.05  # a square wave has hardly any samples between its tops
@@ -56,8 +61,10 @@ def examine(blocks: Blocks, opposed: NDArray[np.bool], sample_rate_hz: int) -> l
         sine_hz = _sine_hz(samples, sample_rate_hz) if may_be_sine[block, channel] else None
         if sine_hz is not None and any(abs(sine_hz - hz) <= _MISTUNING * hz for hz in _LINE_UP_HZ):
             findings[block] = _with(findings[block], FaultKind.LINE_UP_TONE)
-        elif sine_hz is None and may_be_clipped[block, channel] and _is_clipped(samples):
-            findings[block] = _with(findings[block], FaultKind.CLIPPING)
+        elif sine_hz is None and may_be_clipped[block, channel]:
+            size = np.abs(samples)
+            if _piles_up_at_full_scale(size) or _has_flat_tops(size, float(peak[block, channel])):
+                findings[block] = _with(findings[block], FaultKind.CLIPPING)
     return findings
 
 
@@ -91,13 +98,22 @@ def _sine_hz(samples: Floats, sample_rate_hz: int) -> float | None:
     return strongest * sample_rate_hz / len(samples)
 
 
-def _is_clipped(samples: Floats) -> bool:
-    size = np.abs(samples)
-    peak = size.max()
-    at_top = np.count_nonzero(size > peak * _FULL_SCALE)
-    if np.count_nonzero(size > peak / 2) - at_top < _MAX_SQUARE_SLOPES * at_top and peak < _FULL_SCALE:
+def _piles_up_at_full_scale(size: Floats) -> bool:
+    piled = _count(size, _FULL_SCALE, _FULL_SCALE + _BAND)
+    if piled < _PILED_SHARE * len(size):
         return False
-    if np.count_nonzero(size >= _FULL_SCALE) >= _SMEARED_SHARE * len(samples):
-        return True
-    flat = size >= peak * (1 - _ASYMMETRY / 10)  # 16 bits reach one step further down than up
-    return bool(np.count_nonzero(flat[:-2] & flat[1:-1] & flat[2:]) >= _FLAT_SHARE * len(samples))
+    return piled >= _PILED_RATIO * _count(size, _FULL_SCALE - _BAND, _FULL_SCALE)
+
+
+def _has_flat_tops(size: Floats, peak: float) -> bool:
+    on_top = size >= peak * (1 - _FLATNESS)
+    flat = int(np.count_nonzero(on_top[:-2] & on_top[1:-1] & on_top[2:]))
+    if flat < (_FLAT_SHARE if peak >= _FULL_SCALE else _TURNED_DOWN_FLAT_SHARE) * len(size):
+        return False
+    is_round = _count(size, _SHOULDER * peak, (1 - _FLATNESS) * peak) > flat
+    is_square = _count(size, peak / 2, _SHOULDER * peak) < _MAX_SQUARE_SLOPES * flat
+    return not (is_round or is_square)
+
+
+def _count(size: Floats, least: float, beyond: float) -> int:
+    return int(np.count_nonzero((size >= least) & (size < beyond)))
