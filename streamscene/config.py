@@ -95,6 +95,7 @@ class Mqtt(Login, frozen=True, kw_only=True):
     url: str
     prefix: TopicPrefix = "streamscene"
     instance: Annotated[str, Meta(pattern=r"^[a-zA-Z0-9_\-]*$")] = ""
+    commands: bool = True
     discovery: bool = True
     discovery_prefix: TopicPrefix = "homeassistant"
 

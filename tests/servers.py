@@ -84,8 +84,8 @@ class Mosquitto(Server):
         client.seen, client.state = [], {}
 
         def note(_client, _data, message):
-            client.seen.append((message.topic, message.payload.decode()))
-            client.state[message.topic] = message.payload.decode()
+            client.seen.append((message.topic, message.payload.decode(errors="replace")))
+            client.state[message.topic] = message.payload.decode(errors="replace")
 
         client.on_message, client.on_subscribe = note, lambda *_: subscribed.set()
         if self.secure:

@@ -78,7 +78,7 @@ def _deliveries(controller: Controller, thresholds: Mapping[str, _Thresholds], z
     if config.mqtt:
         from streamscene.sinks.mqtt.connection import MqttSink
 
-        sinks.append(MqttSink(config.mqtt, _effects_on(thresholds), config.data_dir))
+        sinks.append(MqttSink(config.mqtt, controller))
     if config.webhook:
         from streamscene.sinks.webhook import WebhookSink
 

@@ -32,6 +32,12 @@ def settings(**values):
     return load_config(streams=[{"source": "x", "name": "x"}], **values)
 
 
+def controller_for(stream, **values):
+    """For a sink that is tested by itself."""
+    config = load_config(streams=[{"source": "x", "name": stream}], **values)
+    return Controller(Switchboard(config, model_for(config), config.data_dir))
+
+
 class Driven:
     """One stream, called x. `events` holds all that has been announced."""
 

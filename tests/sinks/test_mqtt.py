@@ -12,8 +12,9 @@ import numpy as np
 from paho.mqtt.client import MQTT_ERR_NO_CONN
 
 from streamscene.config import Mqtt
-from streamscene.events import EffectStart
+from streamscene.events import Effect
 from streamscene.sinks.mqtt.connection import MAX_QUEUED, MqttSink, _reason
+from tests.control.driving import controller_for
 from tests.running import Listening, piped, until
 from tests.servers import MARKER, PASSWORD, Mosquitto, free_port
 from tests.sounds import RATE, programme, real, room, wav
@@ -28,8 +29,12 @@ def shows(client, **states):
 
 def payload_pattern(entity):
     """What Home Assistant accepts as the entity's state."""
-    if entity["platform"] == "binary_sensor":
+    if entity["platform"] in ("binary_sensor", "switch"):
         return "ON|OFF"
+    if entity["platform"] == "number":
+        return r"0\.\d+|1"
+    if entity["platform"] == "event":
+        return rf'\{{"event_type":"({"|".join(entity["event_types"])})",.*'
     if "state_class" in entity:
         return r"-?\d+"
     return ".{1,255}"
@@ -80,8 +85,8 @@ def test_a_frozen_broker_slows_nothing(stack):
 
 def test_the_queue_is_bounded_and_counts_what_it_drops():
     async def fill():
-        sink = MqttSink(Mqtt(url="127.0.0.1"), {"a": ["dog"]})
-        sink.take([EffectStart("a", "dog", n, 1) for n in range(MAX_QUEUED + 7)])
+        sink = MqttSink(Mqtt(url="127.0.0.1"), controller_for("a"))
+        sink.take([Effect("a", "dog", n, n + 1, 1) for n in range(MAX_QUEUED + 7)])
         return sink.dropped
 
     assert asyncio.run(fill()) == 7

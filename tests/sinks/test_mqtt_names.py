@@ -9,6 +9,7 @@ import pytest
 from streamscene.config import Mqtt
 from streamscene.events import EffectStart
 from streamscene.sinks.mqtt.connection import MqttSink
+from tests.control.driving import controller_for
 from tests.running import piped, until
 from tests.servers import Mosquitto
 
@@ -23,7 +24,7 @@ def broker(stack):
 @asynccontextmanager
 async def hearing(broker, effect, data_dir):
     """A process whose stream `mic` hears this effect."""
-    sink = MqttSink(Mqtt(url=broker.url), {"mic": ["dog", "cat", "siren"]}, str(data_dir))
+    sink = MqttSink(Mqtt(url=broker.url), controller_for("mic", only=["dog", "cat", "siren"], data_dir=data_dir))
     sink.take([EffectStart("mic", effect, 0, 1)])
     running = asyncio.create_task(sink.run())
     try:
@@ -54,13 +55,14 @@ def test_the_second_gives_way_and_they_never_swap(broker, tmp_path):
                 await shows(client, {"mic/process": "online"})
 
     asyncio.run(run())
-    assert {topic for topic, payload in client.seen if payload == "ON"} == {
+    assert {topic for topic, payload in client.seen if payload == "ON" and "/effect/" in topic} == {
         "streamscene/mic/effect/dog",
         "streamscene/mic-2/effect/cat",
     }
     first, second = (json.loads(payload) for topic, payload in client.state.items() if topic.startswith(DEVICE))
     assert (first["device"]["name"], second["device"]["name"]) == ("mic", "mic-2")
-    assert len({entity["unique_id"] for each in (first, second) for entity in each["components"].values()}) == 14
+    ids = {entity["unique_id"] for each in (first, second) for entity in each["components"].values()}
+    assert len(ids) == 2 * len(first["components"]) == 30
 
 
 def test_three_that_start_at_once_get_a_name_each(broker, tmp_path):
@@ -73,7 +75,8 @@ def test_three_that_start_at_once_get_a_name_each(broker, tmp_path):
             await shows(client, {f"{name}/process": "online" for name in ("mic", "mic-2", "mic-3")})
 
             def sounding():
-                return sorted(topic.split("/")[1] for topic, payload in client.state.copy().items() if payload == "ON")
+                on = [topic for topic, payload in client.state.copy().items() if payload == "ON"]
+                return sorted(topic.split("/")[1] for topic in on if "/effect/" in topic)
 
             await asyncio.to_thread(until, lambda: sounding() == ["mic", "mic-2", "mic-3"], sounding)
 

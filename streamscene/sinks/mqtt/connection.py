@@ -5,7 +5,7 @@ import logging
 import socket
 import uuid
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from enum import Enum, auto
 
 import aiomqtt
@@ -13,11 +13,13 @@ import msgspec
 from aiomqtt.exceptions import MqttConnectError
 
 from streamscene.config import Mqtt
+from streamscene.control.controller import Controller
 from streamscene.errors import unknown
 from streamscene.net import http
 from streamscene.net.address import parse_address
 from streamscene.net.backoff import Backoff
 from streamscene.sinks.base import Batch, Sink
+from streamscene.sinks.mqtt.commands import CommandTopics
 from streamscene.sinks.mqtt.names import Claim, Names
 from streamscene.sinks.mqtt.topics import OFFLINE, ONLINE, Message, Topics
 from streamscene.sound import Sound
@@ -27,7 +29,7 @@ MAX_QUEUED = 10_000  # when the queue is full, the oldest message is dropped and
 PORTS = {"mqtt": 1883, "mqtts": 8883}
 _KEEPALIVE_S = 8  # a broker gives up after one and a half times this, and then sends the will
 _LONGEST_WAIT_S = 5.0
-_MAX_INCOMING = 1_000  # only claims and announcements come in; any more than this are dropped
+_MAX_INCOMING = 1_000  # claims, announcements and commands; any more than this are dropped
 _OBJECTION_S = 1.0  # what the maker of a claim that is found on the broker is given to stand up for it
 _HEARING_S = 0.005  # for messages that have arrived to be looked at
 _REFUSED_LOGIN = (134, 135)  # "bad user name or password" and "not authorised", as paho gives a broker's answer
@@ -47,8 +49,7 @@ class _Link(Enum):
 class MqttSink(Sink):
     needs_windows = True
 
-    def __init__(self, settings: Mqtt, effects: Mapping[str, Sequence[str]], data_dir: str | None = None) -> None:
-        """`effects` holds, for each stream, those that it can report."""
+    def __init__(self, settings: Mqtt, controller: Controller) -> None:
         super().__init__()
         url = settings.url if "://" in settings.url else f"mqtt://{settings.url}"
         self._address = parse_address(url, settings.username, settings.password_env)
@@ -58,8 +59,11 @@ class MqttSink(Sink):
         self._tls = http.tls_context(settings.ca_file) if secure else None
         self._port = self._address.port or PORTS["mqtts" if secure else "mqtt"]
         self._identifier = f"streamscene-{uuid.uuid4().hex[:11]}"  # 23 characters, the most that every broker takes
-        self._names = Names(effects, f"{self._address.host}:{self._port}/{settings.prefix}", data_dir)
-        self._topics = Topics(settings, effects, self._names.by_stream)
+        place = f"{self._address.host}:{self._port}/{settings.prefix}"
+        self._names = Names(controller.state, place, controller.switchboard.config.data_dir)
+        self._topics = Topics(settings, controller.switchboard, self._names.by_stream)
+        self._commands = CommandTopics(self._topics, controller, self._reply) if settings.commands else None
+        self._discovery = settings.discovery
         self._found_claim = False  # another process had left one on the broker
         self._stronger_claims: dict[str, Claim] = {}  # by the stream that must give way
         self._queue: deque[Message] = deque()
@@ -73,8 +77,15 @@ class MqttSink(Sink):
                 if self._link is not _Link.DOWN or not message.retain:
                     self._queue.append(message)
         self._drop_overflow()
+        if self._topics.layout_changed:
+            self._go_stale()
         if self._queue:
             self.wake.set()
+
+    def _reply(self, payload: bytes) -> None:
+        self._queue.append(Message(None, "reply", payload, retain=False))
+        self._drop_overflow()
+        self.wake.set()
 
     def _drop_overflow(self) -> None:
         while len(self._queue) > MAX_QUEUED:
@@ -145,6 +156,8 @@ class MqttSink(Sink):
             await self._claim_names(client)
             if not self._stronger_claims:
                 self._names.use()
+                if self._commands:  # not before, since they might have been meant for another process
+                    await _subscribe(client, self._commands.subscriptions(), _AT_LEAST_ONCE)
                 self._link = _Link.STALE
                 await self._deliver(client, watching)
                 await self._announce(client, OFFLINE)  # a clean exit sends no will
@@ -169,9 +182,12 @@ class MqttSink(Sink):
     async def _claim_names(self, client: aiomqtt.Client) -> None:
         streams = self._names.by_stream
         topics = [self._topics.home_assistant, self._topics.process, *map(self._topics.owner, streams)]
-        await client.subscribe([(topic, _AT_MOST_ONCE) for topic in topics])
+        configs = list(map(self._topics.discovery, streams)) if self._discovery else []
+        await _subscribe(client, [*topics, *configs], _AT_MOST_ONCE)
         for stream in streams:
             await self._send_claim(client, stream, _AT_LEAST_ONCE)  # retained claims come before its acknowledgement
+        if configs:
+            await client.unsubscribe(configs)  # only what they held was wanted
         await asyncio.sleep(_HEARING_S)
         loop = asyncio.get_running_loop()
         deadline = loop.time() + _OBJECTION_S
@@ -188,16 +204,23 @@ class MqttSink(Sink):
                 await client.publish(self._topics.owner(stream), b"", qos=_AT_MOST_ONCE, retain=True)
 
     async def _watch(self, client: aiomqtt.Client) -> None:
-        """Hear of rivals and of lost state. An idle client also learns only here that its broker has gone."""
+        """Hear of rivals, lost state and commands. An idle client also learns only here that its broker has gone."""
         streams = {self._topics.owner(stream): stream for stream in self._names.by_stream}
+        configs = set(map(self._topics.discovery, self._names.by_stream))
         # Home Assistant has started; or an earlier run's will, sent late, says that this one is gone.
         state_is_lost = [(self._topics.home_assistant, ONLINE), (self._topics.process, OFFLINE)]
         async for message in client.messages:
             topic = message.topic.value
             if topic in streams:
                 await self._hear_claim(client, streams[topic], message)
-            elif (topic, message.payload) in state_is_lost and not message.retain:
+            elif topic in configs:
+                self._topics.note_discovery(topic, message.payload)
+            elif message.retain:
+                continue  # it is from before we came: a command would be carried out again at each start
+            elif (topic, message.payload) in state_is_lost:
                 self._go_stale()
+            elif self._commands:
+                self._commands.take(topic, message.payload)
 
     async def _hear_claim(self, client: aiomqtt.Client, stream: str, message: aiomqtt.Message) -> None:
         rival = self._names.rival(message.payload)
@@ -216,7 +239,7 @@ class MqttSink(Sink):
         """Send every retained topic's present value, which takes the place of any in the queue."""
         self._link = _Link.CURRENT  # first, since it may go stale again while this is being sent
         self._queue = deque(message for message in self._queue if not message.retain)
-        for topic, payload in self._topics.state().items():
+        for topic, payload in self._topics.state():
             await client.publish(topic, payload, qos=_AT_MOST_ONCE, retain=True)
         await self._announce(client, ONLINE)
 
@@ -231,6 +254,10 @@ class MqttSink(Sink):
 
     async def _announce(self, client: aiomqtt.Client, availability: bytes) -> None:
         await client.publish(self._topics.process, availability, qos=_AT_LEAST_ONCE, retain=True)
+
+
+async def _subscribe(client: aiomqtt.Client, topics: Iterable[str], qos: int) -> None:
+    await client.subscribe([(topic, qos) for topic in topics])
 
 
 def _reason(error: aiomqtt.MqttError) -> str:

@@ -1,54 +1,67 @@
-"""What Home Assistant is told, so that each stream appears there as a device with sensors."""
+"""What Home Assistant is told, so that each stream appears there as a device, with the entities that it has now."""
 
 import re
 import zlib
 from collections.abc import Mapping
+from typing import Any
 
 import msgspec
 
 from streamscene import __version__
+from streamscene.sinks.mqtt.entities import Entity
+
+
+class Told(msgspec.Struct):
+    """Of an entity that Home Assistant has been told of, what it takes to remove it."""
+
+    platform: str
+    state_topic: str = ""
+    enabled_by_default: bool = True
+
+
+class _ToldDevice(msgspec.Struct):
+    components: dict[str, Told]
 
 
 def discovery_topic(discovery_prefix: str, root: str) -> str:
     return f"{discovery_prefix}/device/{_identifier(root)}/config"
 
 
-def discovery_payload(*, stream: str, root: str, process_topic: str, effect_leaves: Mapping[str, str]) -> bytes:
-    """The device whose topics lie under `root`. `effect_leaves` gives each effect's topic below that."""
-    components = {}
-    for leaf, entity in _entities(root, effect_leaves).items():
-        topic = f"{root}/{leaf}"
-        components[_identifier(leaf)] = entity | {"unique_id": _identifier(topic), "state_topic": topic}
-    return msgspec.json.encode(
-        {
-            "device": {"identifiers": [_identifier(root)], "name": stream, "model": "streamscene"},
-            "origin": {"name": "streamscene", "sw_version": __version__},
-            "availability": [{"topic": process_topic}, {"topic": f"{root}/status"}],
-            "availability_mode": "all",
-            "components": components,
-        }
-    )
-
-
-def _entities(root: str, effect_leaves: Mapping[str, str]) -> dict[str, dict[str, str]]:
-    """Each sensor's description, by its topic below `root`."""
-    entities = {}
-    for effect, leaf in effect_leaves.items():
-        entities[leaf] = _binary_sensor("sound", name=effect.replace("_", " ").capitalize())
-    entities["activity"] = _binary_sensor("sound", name="Activity")
-    entities["dead_air"] = _binary_sensor("problem", name="Dead air")
-    entities["category"] = {"platform": "sensor", "name": "Context", "json_attributes_topic": f"{root}/scene"}
-    entities["level"] = {
-        "platform": "sensor",
-        "name": "Level",
-        "unit_of_measurement": "dBFS",
-        "state_class": "measurement",
+def device(*, stream: str, root: str, process_topic: str, entities: Mapping[str, Entity]) -> dict[str, Any]:
+    """The discovery payload of the device whose topics lie under `root`. `entities` go by their leaves."""
+    return {
+        "device": {"identifiers": [_identifier(root)], "name": stream, "model": "streamscene"},
+        "origin": {"name": "streamscene", "sw_version": __version__},
+        "availability": [{"topic": process_topic}, {"topic": f"{root}/status"}],
+        "availability_mode": "all",
+        "components": {
+            _identifier(leaf): entity | {"unique_id": _identifier(f"{root}/{leaf}")}
+            for leaf, entity in entities.items()
+        },
     }
-    return entities
 
 
-def _binary_sensor(device_class: str, name: str) -> dict[str, str]:
-    return {"platform": "binary_sensor", "device_class": device_class, "name": name}
+def told_in(payload: bytes) -> dict[str, Told]:
+    """The entities of a discovery payload, by their ids; none if it is something else."""
+    try:
+        return msgspec.json.decode(payload, type=_ToldDevice).components
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return {}
+
+
+def outdated(told: Mapping[str, Told], present: Mapping[str, Entity]) -> dict[str, Told]:
+    """The entities to remove: those that are gone, and those to be enabled, which only a new one can be."""
+    return {
+        id: entity
+        for id, entity in told.items()
+        if id not in present or (present[id]["enabled_by_default"] and not entity.enabled_by_default)
+    }
+
+
+def removing(payload: Mapping[str, Any], entities: Mapping[str, Told]) -> dict[str, Any]:
+    """The payload that removes these entities, by giving only their platforms. Leaving them out would not."""
+    removals = {id: {"platform": entity.platform} for id, entity in entities.items()}
+    return {**payload, "components": payload["components"] | removals}
 
 
 def _identifier(topic: str) -> str:

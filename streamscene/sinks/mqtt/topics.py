@@ -4,15 +4,19 @@ Each stream has a *root* topic, and a *leaf* is the part of a topic below that.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
+
+import msgspec
 
 from streamscene import events
 from streamscene.config import Mqtt
+from streamscene.control.switchboard import Switchboard
 from streamscene.events import Event, to_json
 from streamscene.files import slug
 from streamscene.sinks.dead_air import DeadAirSensor
-from streamscene.sinks.mqtt.discovery import discovery_payload, discovery_topic
+from streamscene.sinks.mqtt import discovery, leaves
+from streamscene.sinks.mqtt.entities import Entities, sound_types
 
 LEVEL_EVERY_S = 10.0
 LEVEL_STEP_DB = 2  # a smaller change is not worth a row in anyone's database
@@ -20,7 +24,7 @@ MAX_STATE_CHARACTERS = 255  # Home Assistant takes no longer state
 ONLINE = b"online"
 OFFLINE = b"offline"
 UNKNOWN = b"None"  # what Home Assistant reads as "unknown"
-_WHILE_OFFLINE = {"status": OFFLINE, "category": UNKNOWN, "scene": b"{}"}
+_WHILE_OFFLINE = {"status": OFFLINE, leaves.CATEGORY: UNKNOWN, "scene": b"{}"}
 
 
 class Message(NamedTuple):
@@ -36,16 +40,24 @@ def _switch(on: bool) -> bytes:
     return b"ON" if on else b"OFF"
 
 
-def _effect_leaf(effect: str) -> str:
-    return f"effect/{slug(effect)}"
-
-
-def _first_payloads(effects: Sequence[str]) -> dict[str, bytes]:
+def _first_payloads(controls: events.Controls) -> dict[str, bytes]:
     """A stream's state before it is online, by leaf."""
-    payloads = dict.fromkeys([*map(_effect_leaf, effects), "activity", "dead_air"], _switch(on=False))
-    for leaf in ("category", "scene", "status"):  # last the status, which makes the sensors available
-        payloads[leaf] = _WHILE_OFFLINE[leaf]
-    return payloads
+    sensors = [*map(leaves.effect, controls.thresholds), "activity", "dead_air"]
+    return dict.fromkeys(sensors, _switch(on=False)) | _positions(controls) | _WHILE_OFFLINE
+
+
+def _positions(controls: events.Controls) -> dict[str, bytes]:
+    positions = {leaves.LISTENING: _switch(controls.listening), leaves.MUTE: _switch(controls.muted)}
+    if controls.clips is not None:
+        positions[leaves.CLIPS] = _switch(controls.clips)
+    for effect, threshold in controls.thresholds.items():
+        positions[leaves.threshold(effect)] = f"{threshold:.4g}".encode()
+    return positions
+
+
+def _with_event_type(event: events.EffectStart | events.Clip) -> bytes:
+    """The event as Home Assistant's `event` entities take it."""
+    return msgspec.json.encode({"event_type": event.effect, **msgspec.to_builtins(event)})
 
 
 class _LevelMeter:
@@ -76,53 +88,95 @@ class _LevelMeter:
 class Topics:
     """Turns events into messages, and keeps the present `state` of every retained topic."""
 
-    def __init__(self, settings: Mqtt, effects: Mapping[str, Sequence[str]], names: Mapping[str, str]) -> None:
-        """Both are by stream: the effects that it can report, and its name on the broker, which may change."""
+    def __init__(self, settings: Mqtt, switchboard: Switchboard, names: Mapping[str, str]) -> None:
+        """`names` holds each stream's name on the broker, which may change."""
         self.home_assistant = f"{settings.discovery_prefix}/status"  # where it says that it has started
+        self.layout_changed = False  # a stream has gained or lost topics or entities since `state` was asked for
         self._settings = settings
-        self._effects = effects
+        self._switchboard = switchboard
         self._names = names
-        self._meters = {stream: _LevelMeter() for stream in effects}
-        self._dead_air = {stream: DeadAirSensor() for stream in effects}
-        self._payloads = {stream: _first_payloads(own) for stream, own in effects.items()}  # by stream and leaf
+        self._controls = dict(switchboard.state)
+        self._streams = {stream.name: stream for stream in switchboard.config.streams}
+        self._meters = {stream: _LevelMeter() for stream in names}
+        self._dead_air = {stream: DeadAirSensor() for stream in names}
+        self._payloads = {stream: _first_payloads(self._controls[stream]) for stream in names}  # by stream and leaf
+        self._told: dict[str, dict[str, discovery.Told]] = {}  # by discovery topic: what the broker holds there
 
     @property
     def process(self) -> str:
-        return f"{self._root(None)}/process"
+        return f"{self.root(None)}/process"
 
     def owner(self, stream: str) -> str:
-        return f"{self._root(stream)}/owner"
+        return f"{self.root(stream)}/owner"
+
+    @property
+    def command(self) -> str:
+        return f"{self.root(None)}/command"
+
+    def discovery(self, stream: str) -> str:
+        return discovery.discovery_topic(self._settings.discovery_prefix, self.root(stream))
 
     def topic(self, message: Message) -> str:
-        return f"{self._root(message.stream)}/{message.leaf}"
+        return f"{self.root(message.stream)}/{message.leaf}"
 
-    def _root(self, stream: str | None) -> str:
+    def root(self, stream: str | None) -> str:
         if stream is None:
             level = self._settings.instance or slug(next(iter(self._names.values())))
         else:
             level = slug(self._names[stream])
         return f"{self._settings.prefix}/{level}"
 
-    def state(self) -> dict[str, bytes]:
-        """The present payload of every retained topic."""
-        state = {}
+    def note_discovery(self, topic: str, payload: bytes) -> None:
+        """Take note of what a discovery topic holds, so that entities which are no more can be removed."""
+        self._told[topic] = discovery.told_in(payload)
+
+    def state(self) -> list[tuple[str, bytes]]:
+        """Every retained topic with its present payload, in the order in which to send them."""
+        self.layout_changed = False
+        state = []
         for stream, payloads in self._payloads.items():
-            root = self._root(stream)
             if self._settings.discovery:
-                state[discovery_topic(self._settings.discovery_prefix, root)] = discovery_payload(
-                    stream=self._names[stream],
-                    root=root,
-                    process_topic=self.process,
-                    effect_leaves={effect: _effect_leaf(effect) for effect in self._effects[stream]},
-                )
-            for leaf, payload in payloads.items():
-                state[f"{root}/{leaf}"] = payload
+                state += self._discovery_messages(stream)
+            for leaf in sorted(payloads, key="status".__eq__):  # last the status, which makes the sensors available
+                state.append((f"{self.root(stream)}/{leaf}", payloads[leaf]))
         return state
+
+    def _discovery_messages(self, stream: str) -> list[tuple[str, bytes]]:
+        root, topic = self.root(stream), self.discovery(stream)
+        described = Entities(root, self.process, self._streams[stream], self._controls[stream], self._switchboard.model)
+        entities = described.sensors() | (described.controls() if self._settings.commands else {})
+        device = discovery.device(stream=self._names[stream], root=root, process_topic=self.process, entities=entities)
+        messages = []
+        if outdated := discovery.outdated(self._told.get(topic, {}), device["components"]):
+            messages.append((topic, msgspec.json.encode(discovery.removing(device, outdated))))
+            left_behind = {entity.state_topic for entity in outdated.values()}
+            messages += [(each, b"") for each in sorted(left_behind) if self._is_disused(stream, each)]
+        payload = msgspec.json.encode(device)
+        self.note_discovery(topic, payload)
+        return [*messages, (topic, payload)]
+
+    def _is_disused(self, stream: str, topic: str) -> bool:
+        """Whether this is a topic of the stream's that has no state any more."""
+        leaf = topic.removeprefix(f"{self.root(stream)}/")
+        is_ours = leaf != topic and all(level == slug(level) for level in leaf.split("/"))
+        return is_ours and leaf not in self._payloads[stream]
 
     def messages(self, event: Event) -> Iterator[Message]:
         if isinstance(event, events.Category | events.EffectGroups):
             yield Message(None, "categories", to_json(event), retain=False)
             return
+        yield from self.state_messages(event)
+        if not isinstance(event, events.Window):
+            yield Message(event.stream, "event", to_json(event), retain=False)
+        if isinstance(event, events.EffectStart) and self._is_sound(event):
+            yield Message(event.stream, leaves.SOUND, _with_event_type(event), retain=False)
+        elif isinstance(event, events.Clip):
+            yield Message(event.stream, leaves.CLIP, _with_event_type(event), retain=False)
+
+    def state_messages(self, event: events.StreamEvent) -> Iterator[Message]:
+        """Those for the retained topics that an event changes."""
+        if isinstance(event, events.Controls):
+            self._follow_controls(event)
         dead_air = self._dead_air[event.stream]
         dead_air.take(event)
         payloads = self._payloads[event.stream]
@@ -130,8 +184,34 @@ class Topics:
             if payloads.get(leaf) != payload:
                 payloads[leaf] = payload
                 yield Message(event.stream, leaf, payload, retain=True)
-        if not isinstance(event, events.Window):
-            yield Message(event.stream, "event", to_json(event), retain=False)
+
+    def _follow_controls(self, controls: events.Controls) -> None:
+        """After a reload or a lesson, the stream may have other effects, and so other topics."""
+        stream = controls.stream
+        before, after = _first_payloads(self._controls[stream]), _first_payloads(controls)
+        settings = next(each for each in self._switchboard.config.streams if each.name == stream)
+        if before.keys() != after.keys() or settings != self._streams[stream]:
+            self.layout_changed = True
+        self._controls[stream] = controls
+        self._streams[stream] = settings
+        payloads = self._payloads[stream]
+        for leaf in after.keys() - before.keys():
+            payloads[leaf] = after[leaf]
+        for leaf in before.keys() - after.keys():
+            payloads[leaf] = b""  # which clears a retained topic
+
+    def _is_sound(self, start: events.EffectStart) -> bool:
+        effects = self._controls[start.stream].thresholds
+        return not start.muted and start.effect in sound_types(effects, self._streams[start.stream])
+
+    def _effect_state(self, event: events.EffectStart | events.Effect) -> dict[str, bytes]:
+        if event.muted or event.effect not in self._controls[event.stream].thresholds:
+            return {}
+        state = {leaves.effect(event.effect): _switch(on=isinstance(event, events.EffectStart))}
+        if isinstance(event, events.EffectStart) and self._is_sound(event) and not event.child:
+            state[leaves.LAST_SOUND] = event.effect.encode()
+            state[leaves.LAST_SOUND_EVENT] = to_json(event)
+        return state
 
     def _state_after(self, event: events.StreamEvent) -> Mapping[str, bytes]:
         """The payloads that the event sets, by leaf."""
@@ -140,12 +220,12 @@ class Topics:
                 level_db = self._meters[event.stream].add(event)
                 if level_db is not None:
                     return {"level": str(level_db).encode()}
-            case events.EffectStart(muted=False):
-                return {_effect_leaf(event.effect): _switch(on=True)}
-            case events.Effect():
-                return {_effect_leaf(event.effect): _switch(on=False)}
+            case events.EffectStart() | events.Effect():
+                return self._effect_state(event)
+            case events.Controls():
+                return _positions(event)
             case events.Context():
-                return {"category": (event.category_name or "").encode(), "scene": to_json(event)}
+                return {leaves.CATEGORY: (event.category_name or "").encode(), "scene": to_json(event)}
             case events.Activity():
                 return {"activity": _switch(event.on)}
             case events.Title():
