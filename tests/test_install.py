@@ -26,4 +26,4 @@ def test_it_installs_and_runs_the_demo_elsewhere(tmp_path, way):
     command = [tmp_path / ".venv/bin/streamscene"]
     lines = subprocess.check_output([*command, "demo", "--speed", "1000", "--format", "jsonl"], cwd=tmp_path, env=env)
     assert len(of(list(map(json.loads, lines.splitlines())), "scene")) >= 4
-    assert list((tmp_path / ".venv").rglob("page.js"))
+    assert list((tmp_path / ".venv").rglob("timeline.js"))

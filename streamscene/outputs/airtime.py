@@ -127,6 +127,16 @@ def _ticks_by_period(timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> 
     return totals
 
 
+def kind_totals_s(timeline: Timeline, length_s: float) -> dict[str, float]:
+    """The kinds of air time in a timeline's first `length_s`, which holds all of its spans."""
+    ticks = _Ticks()
+    for hour_ticks in _ticks_by_hour([Timeline(timeline.stream, timeline.spans)], UTC).values():
+        ticks.add(hour_ticks)
+    monitored = sum(count for kind, count in ticks.kinds.items() if kind != "not_monitored")
+    ticks.kinds["not_monitored"] = max(0, round(length_s * TICKS_PER_S) - monitored)
+    return {kind: ticks.kinds[kind] / TICKS_PER_S for kind in KINDS}
+
+
 def _station_rows(station: str, timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> Iterator[_Row]:
     dated = timelines[0].origin_unix is not None
     totals = _ticks_by_period(timelines, zone if dated else UTC, unit)

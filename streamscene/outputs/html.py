@@ -1,4 +1,4 @@
-"""One self-contained page. The data goes in as JSON, and the script writes it only as text."""
+"""The HTML report's data. Its scripts are in pages/report/."""
 
 import base64
 import io
@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterator, Sequence
 from datetime import tzinfo
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote
 
 import msgspec
@@ -15,91 +14,69 @@ from streamscene.audio.read import mono_blocks
 from streamscene.audio.write import ENCODINGS, encoder
 from streamscene.errors import StreamsceneError
 from streamscene.features import SAMPLE_RATE_HZ
-from streamscene.outputs.labels import wall_time
-from streamscene.timeline.spans import Span, Timeline
+from streamscene.outputs.airtime import kind_totals_s
+from streamscene.outputs.playback import LinkedFile, linked_file
+from streamscene.pages.document import document
+from streamscene.pages.items import Item, item_of, zone_name
+from streamscene.timeline.spans import SpanKind, Timeline
 
 MAX_EMBEDDED_H = 4
 MAX_EMBEDDED_S = MAX_EMBEDDED_H * 3600
-# Every browser plays MP3 and seeks in it. At this rate an hour is 14 MB on the page.
+# Every browser plays MP3, and seeks exactly in one of constant bit rate. At this rate an hour is 14 MB on the page.
 _EMBEDDED = ENCODINGS["mp3"]._replace(sample_rate_hz=SAMPLE_RATE_HZ, bits_per_s=24_000)
-_HERE = Path(__file__).parent
 
 
-class _SceneRow(NamedTuple):
-    """Rows become JSON arrays, which keeps the page small. page.js reads their fields in this order."""
-
-    start_s: float
-    end_s: float
-    category: int  # 0 for none
-    label: str
-    effects: dict[str, float]
-    typical_s: float
-    unusual: bool
+class _Sound(msgspec.Struct):
+    url: str
+    file: LinkedFile | None = None  # None if the sound is in the page
 
 
-class _EventRow(NamedTuple):
-    start_s: float
-    end_s: float
-    lane: str  # the effect, or else the kind of span
-    confidence: float
-    label: str
+class _Recording(msgspec.Struct):
+    name: str
+    origin_unix: float | None
+    length_s: float
+    sound: _Sound | None
+    levels_db: bytes
+    items: list[Item]
+    loudness: list[Item]  # of whole periods
+    airtime_s: dict[str, float]
 
 
 def page(timelines: Sequence[Timeline], zone: tzinfo, folder: Path, embed: bool) -> Iterator[str]:
     """`folder` is where the page will lie: it links to the recordings from there, unless they are embedded."""
     if embed and sum(_length_s(timeline) for timeline in timelines) > MAX_EMBEDDED_S:
         raise StreamsceneError(f"a page can embed {MAX_EMBEDDED_H} h of sound; leave out --embed-audio")
-    recordings = [_recording(timeline, zone, folder, embed) for timeline in timelines]
-    data = msgspec.json.encode({"recordings": recordings, "groups": timelines[0].groups}).decode()
-    before, after = (_HERE / "page.html").read_text(encoding="utf-8").split("/*DATA*/")
-    yield before
-    yield data.replace("<", "\\u003c")  # or a label could end the script element
-    yield after.replace("/*SCRIPT*/", (_HERE / "page.js").read_text(encoding="utf-8"))
+    recordings = [_recording(timeline, folder, embed) for timeline in timelines]
+    yield document("report", {"recordings": recordings, "groups": timelines[0].groups, "zone": zone_name(zone)})
 
 
 def _length_s(timeline: Timeline) -> float:
     return max((span.end_s for span in timeline.spans), default=0.0)
 
 
-def _recording(timeline: Timeline, zone: tzinfo, folder: Path, embed: bool) -> dict[str, object]:
-    return {
-        "name": timeline.stream.encode(errors="replace").decode(),  # a file's name need not be valid Unicode
-        "began": wall_time(timeline, 0, zone),
-        "length": _length_s(timeline),
-        "audio": _audio_url(timeline, folder, embed),
-        "levels": timeline.levels_db,
-        "scenes": [_scene_row(span) for span in timeline.spans if span.kind == "scene"],
-        "events": [_event_row(span) for span in timeline.spans if span.kind != "scene"],
-    }
-
-
-def _scene_row(span: Span) -> _SceneRow:
-    return _SceneRow(
-        start_s=span.start_s,
-        end_s=span.end_s,
-        category=span.category or 0,
-        label=span.label,
-        effects=span.effects,
-        typical_s=span.typical_s or span.start_s,
-        unusual=span.unusual,
+def _recording(timeline: Timeline, folder: Path, embed: bool) -> _Recording:
+    length_s = _length_s(timeline)
+    items = [item_of(span) for span in timeline.spans if span.kind != SpanKind.CLIP]
+    return _Recording(
+        name=timeline.stream.encode(errors="replace").decode(),  # a file's name need not be valid Unicode
+        origin_unix=timeline.origin_unix,
+        length_s=length_s,
+        sound=_sound(timeline, folder, embed),
+        levels_db=timeline.levels_db,
+        items=[item for item in items if item.kind != SpanKind.LOUDNESS],
+        loudness=[item for item in items if item.kind == SpanKind.LOUDNESS],
+        airtime_s=kind_totals_s(timeline, length_s),
     )
 
 
-def _event_row(span: Span) -> _EventRow:
-    return _EventRow(
-        start_s=span.start_s,
-        end_s=span.end_s,
-        lane=span.label if span.kind == "effect" else span.kind,
-        confidence=span.confidence or 1,
-        label=span.label,
-    )
-
-
-def _audio_url(timeline: Timeline, folder: Path, embed: bool) -> str:
+def _sound(timeline: Timeline, folder: Path, embed: bool) -> _Sound | None:
     if not timeline.levels_db:  # it comes from the history, and has no recording
-        return ""
+        return None
     recording = Path(timeline.stream)
-    return _embedded(recording) if embed else _link(recording, folder)
+    if embed:
+        return _Sound(_embedded(recording))
+    file = linked_file(recording) if recording.is_file() else None  # a pipe cannot be read again
+    return _Sound(_link(recording, folder), file) if file else None
 
 
 def _link(recording: Path, folder: Path) -> str:
