@@ -11,6 +11,9 @@ from streamscene.audio.conform import NO_SAMPLES
 from streamscene.audio.cutter import Cut, Dropout, Hops, Outage, Tail
 from streamscene.audio.meter import NO_READING, Reading
 from streamscene.config import Analysis, Profile, load_profile
+from streamscene.corrections.corrector import Corrections, Corrector, Lessons
+from streamscene.corrections.marks import Trace
+from streamscene.corrections.tracer import Tracer
 from streamscene.effects.choice import Choice
 from streamscene.effects.levels import ActivityTracker, DeadAirTracker, LevelTracker
 from streamscene.effects.model import GENERAL_EFFECTS, Model
@@ -85,6 +88,8 @@ class Pipeline:
             on_windows=on_windows,
         )
         self._choice = Choice(settings.only)
+        self._lessons: Lessons | None = None
+        self._traces: list[Trace] = []
         self._run: _Run | None = None
         self._run_start_s = round(start_s, 3)  # of the present run, or else of the next
         self._dead_air = None
@@ -110,6 +115,19 @@ class Pipeline:
         self._plan = replace(self._plan, thresholds=thresholds)
         if self._run is not None:
             self._run.set_thresholds(thresholds)
+
+    def correct(self, corrections: Corrections) -> None:
+        """Follow these from the next window on. After a first call, before any audio, events also leave traces."""
+        self._lessons = Lessons(corrections, self.model, self.stream)
+        if self._run is not None:
+            assert self._run.corrector is not None
+            self._run.corrector.lessons = self._lessons
+
+    def take_traces(self) -> list[Trace]:
+        """Those since the last call. An event's trace comes with its start, and again as it grows."""
+        traces = self._traces.copy()
+        self._traces.clear()
+        return traces
 
     def take(self, cut: Cut) -> list[StreamEvent]:
         """The events that the next thing from a `Cutter` settles."""
@@ -175,6 +193,9 @@ class Pipeline:
         """The present run, which starts now if there is none."""
         if self._run is None:
             self._run = _Run(self._plan, self._run_start_s, self._dead_air, self.loudness)
+            if self._lessons is not None:
+                self._run.corrector = Corrector(self.model, self._lessons)
+                self._run.tracer = Tracer(self.model, self.stream, self._run_start_s, self._traces)
         return self._run
 
 
@@ -203,7 +224,10 @@ class _Run:
         self.hops = 0
         self.memory = Memory()
         self.readings = RunReadings(plan.stream, start_s, loudness)
+        self.corrector: Corrector | None = None
+        self.tracer: Tracer | None = None
         self._plan = plan
+        self._thresholds = plan.thresholds
         self._reported = np.isfinite(plan.thresholds)
         self._spectral: Floats | None = None  # features of the hops that no window has begun with yet
         self._levels = LevelTracker(ActivityTracker(plan.stream) if plan.live else None, dead_air, start_s)
@@ -219,6 +243,7 @@ class _Run:
         self._scenes = SceneTracker(plan.stream, plan.model.effects, segmenter, start_s, plan.live)
 
     def set_thresholds(self, thresholds: Floats) -> None:
+        self._thresholds = thresholds
         self._reported = np.isfinite(thresholds)
         self._effects.set_thresholds(thresholds)
 
@@ -229,6 +254,8 @@ class _Run:
         if plan.profile.features == "spectral" and len(hops):
             self._add_spectral_features(hops)
         measured = [(hop - WINDOW_LAG_HOPS, event) for hop, event in self.readings.push(self.hops)]
+        if self.corrector:
+            windows = self.corrector.hear(hops, windows, last=math.isfinite(audio_end_s))
         if not len(windows.confidence):
             return [event for _, event in measured]
 
@@ -247,6 +274,8 @@ class _Run:
         decided += self._levels.push(windows.level_db)
         decided += self._scenes.push(self._shares(specific), vectors, discounts)
         decided.sort(key=itemgetter(0))  # so that the size of a push cannot change the order
+        if self.tracer:
+            self.tracer.push(hops, windows, self._thresholds, decided)
         return self.readings.measured([event for _, event in decided])
 
     def finish(self, tail: Floats, reading: Reading, end_s: float) -> list[StreamEvent]:
@@ -257,6 +286,8 @@ class _Run:
         events += self._levels.finish(end_s)
         events += self.readings.finish(reading, end_s)
         events += self.readings.measured([*self._scenes.finish(end_s)])
+        if self.tracer:
+            self.tracer.finish()
         return events
 
     def _last_hops(self, tail: Floats) -> Floats:
@@ -286,11 +317,13 @@ class _Run:
         return features
 
     def _believed(self, windows: Windows) -> Floats:
-        """Confidences (n, effects), with zero for an effect that is not reported or that another one vetoes."""
+        """Confidences (n, effects), with zero for an effect that is not reported or that is vetoed or corrected."""
         believed = np.where(self._reported, windows.confidence, np.float64(0))
         for veto in self._plan.model.vetoes:
             vetoed = windows.logits[:, :, veto.by].max(axis=1) >= 0
             believed[vetoed, veto.effect] = 0
+        if self.corrector:
+            believed[self.corrector.held_back(believed, self._thresholds)] = 0
         return believed
 
     def _most_specific(self, believed: Floats) -> Floats:

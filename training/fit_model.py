@@ -21,8 +21,7 @@ from streamscene.arrays import sigmoid, unit_rows
 from streamscene.config import load_config
 from streamscene.effects import scoring
 from streamscene.effects.encoder import FRAMES_PER_HOP
-from streamscene.effects.model import FORMAT_VERSION, Model
-from streamscene.teaching.readout import BANK_SCALE
+from streamscene.effects.model import BANK_SCALE, FORMAT_VERSION, Model
 from streamscene.teaching.scenes import fit_projection
 from training.edges import fit_edges
 from training.habits import habits

@@ -13,6 +13,7 @@ from streamscene.cli.settings import settings
 from streamscene.cli.teach import all_recordings
 from streamscene.config import Config
 from streamscene.effects.model import Model
+from streamscene.effects.taught import effect_name
 from streamscene.effects.thresholds import model_for, with_classes_on
 from streamscene.errors import InputError, StreamsceneError
 from streamscene.events import Effect, Scene
@@ -20,7 +21,6 @@ from streamscene.offline.categorise import categorise
 from streamscene.offline.results import Job, analyze_file
 from streamscene.outputs.text import columns, figure_text
 from streamscene.teaching import measures
-from streamscene.teaching.examples import effect_name
 from streamscene.timeline.periods import HOUR_S
 from streamscene.timeline.sheets import Label, labels_of, refuse_late_labels
 

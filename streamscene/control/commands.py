@@ -50,8 +50,40 @@ class NameScene(_Command, frozen=True, tag="name_scene"):
     name: str
 
 
+class MarkWrong(_Command, frozen=True, tag="mark_wrong"):
+    """An event was not what it was called. Without `start_unix` it is the last, of `effect` if that is given."""
+
+    stream: str
+    effect: str | None = None
+    start_unix: float | None = None
+
+
+class MarkRight(_Command, frozen=True, tag="mark_right"):
+    """An event was what it was called, so no correction is to hold back its like."""
+
+    stream: str
+    effect: str | None = None
+    start_unix: float | None = None
+
+
+class Teach(_Command, frozen=True, tag="teach"):
+    """An event is an example of the effect `name`, which may be new. `effect` may also be "activity"."""
+
+    stream: str
+    name: str
+    effect: str | None = None
+    start_unix: float | None = None
+
+
+class Undo(_Command, frozen=True, tag="undo"):
+    """Take back what was said of the event of this number, or else of the one that was corrected last."""
+
+    event: int | None = None
+
+
+Correction = MarkWrong | MarkRight | Teach | Undo
 Switch = SetListening | SetClips | SetMuted | SetThreshold  # these set something that lasts
-Command = Switch | NameScene
+Command = Switch | Correction | NameScene
 
 
 def decode_command(data: bytes) -> Command:

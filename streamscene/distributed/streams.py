@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import ray
 
 from streamscene.config import Config, Stream
+from streamscene.corrections.corrector import Corrections
+from streamscene.corrections.marks import Trace
 from streamscene.distributed.connection import connect
 from streamscene.distributed.takeover import StreamProgress
 from streamscene.effects.model import Model
@@ -29,6 +31,7 @@ _STOP_WAIT_S = 1.0  # for any reply, once the streams are to stop
 
 class _Reply(NamedTuple):
     events: list[Output]
+    traces: list[Trace]
     done: bool
     failures: dict[str, str]
 
@@ -42,7 +45,12 @@ class _Worker:
         # Windows say how far each stream has got.
         self._streams = LocalStreams(model, config, streams, windows=True, resume=resume)
         self._control(controls)
+
+    def start(self) -> None:
         self._streams.start()
+
+    def correct(self, corrections: Corrections) -> None:
+        self._streams.correct(corrections)
 
     def _control(self, controls: list[Controls]) -> None:
         for each in controls:
@@ -53,7 +61,7 @@ class _Worker:
         if stop:
             self._streams.stop()
         events = self._streams.poll(_AUDIO_WAIT_S)
-        return _Reply(events, self._streams.done, self._streams.failures)
+        return _Reply(events, self._streams.take_traces(), self._streams.done, self._streams.failures)
 
 
 @dataclass(eq=False)
@@ -89,6 +97,8 @@ class RayStreams:
         self._config = config
         self._progress = {stream.name: StreamProgress(stream.name) for stream in streams}
         self._controls: dict[str, Controls] = {}  # the latest, for a worker that takes a stream over
+        self._corrections: Any = None  # Ray's reference to the latest
+        self._traces: list[Trace] = []
         self._stopping = threading.Event()
 
     def start(self) -> None:
@@ -101,6 +111,17 @@ class RayStreams:
         for share in self._shares:
             if any(stream.name == controls.stream for stream in share.streams):
                 share.controls.append(controls)
+
+    def correct(self, corrections: Corrections) -> None:
+        """An actor takes its calls in order, so they hold from its next poll on."""
+        self._corrections = ray.put(corrections)
+        for share in self._shares:
+            if share.worker is not None:
+                share.worker.correct.remote(self._corrections)
+
+    def take_traces(self) -> list[Trace]:
+        traces, self._traces = self._traces, []
+        return traces
 
     def wake(self) -> None:
         """A poll never waits long."""
@@ -141,6 +162,9 @@ class RayStreams:
         share.controls = []
         actor: Any = ray.remote(num_cpus=_CORES_PER_WORKER, scheduling_strategy="SPREAD")(_Worker)
         share.worker = actor.remote(self._shared_model, self._config, share.streams, resume, controls)
+        if self._corrections is not None:
+            share.worker.correct.remote(self._corrections)
+        share.worker.start.remote()
         self._ask(share, stop=False, within_s=_START_WAIT_S)
 
     def _ask(self, share: _Share, *, stop: bool, within_s: float) -> None:
@@ -151,6 +175,7 @@ class RayStreams:
     def _take_reply(self, share: _Share, reply: _Reply, stopping: bool) -> list[Output]:
         for event in reply.events:
             self._progress[event.stream].take(event)
+        self._traces += reply.traces
         self.failures |= reply.failures
         if reply.done:
             self._shares.remove(share)

@@ -28,6 +28,7 @@ AMBIENT_EFFECTS = (
 )
 COUNTER = "not_"  # a taught effect named not_dog holds back the events of dog
 READOUT_THRESHOLD = 0.5  # of taught effects and AudioSet's classes
+BANK_SCALE = 512  # a model keeps its background's unit embeddings in bytes, multiplied by this
 MAX_MODEL_BYTES = 256 * 2**20
 Arrays = Mapping[str, NDArray[Any]]
 

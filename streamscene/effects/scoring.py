@@ -33,9 +33,11 @@ class Windows(NamedTuple):
     level_db: Floats  # (n,)
     features: Floats  # (n, features) of each window's first hop, for scenes
     logits: Floats  # (n, 4, effects)
+    second_features: Floats  # (n, features) of its second hop, for corrections
+    hop_levels_db: Floats  # (n, 2)
 
     def part(self, rows: slice) -> "Windows":
-        return Windows(self.confidence[rows], self.level_db[rows], self.features[rows], self.logits[rows])
+        return Windows(*(field[rows] for field in self))
 
 
 class _Hops(NamedTuple):
@@ -54,6 +56,7 @@ class _Contexts(NamedTuple):
     readouts: Floats  # (n, 8, readouts)
     level_db: Floats  # (n, 8)
     features: Floats  # (n, features), of that window's first hop
+    second_features: Floats
 
 
 def _runs(rows: Floats) -> Floats:
@@ -82,7 +85,8 @@ class Memory:
             known = _Hops(*(np.concatenate([field, np.repeat(field[-1:], FUTURE_HOPS, axis=0)]) for field in known))
         self._recent = _Hops(*(field[1 - CONTEXT_HOPS :] for field in known))
         features = known.features[PAST_HOPS - 1 : -WINDOW_LAG_HOPS]
-        return _Contexts(_runs(known.summary), _runs(known.readouts), _runs(known.level_db), features)
+        second = known.features[PAST_HOPS:-FUTURE_HOPS]
+        return _Contexts(_runs(known.summary), _runs(known.readouts), _runs(known.level_db), features, second)
 
     def frames_before(self, frames: Floats) -> Floats:
         """For each hop's frames (n, 2, effects), those of the hop before it."""
@@ -136,8 +140,10 @@ def score_together(model: Model, memories: Sequence[Memory], hops: Sequence[Floa
 def _windows(model: Model, context: _Contexts, first_hop: Floats, second_hop: Floats) -> Windows:
     """A window for each context, given the head's logits for its two hops."""
     logits = _window_logits(model, first_hop, second_hop, context)
-    level_db = mean_power_db(context.level_db[:, PAST_HOPS - 1], context.level_db[:, PAST_HOPS])
-    return Windows(confidences(model, logits, level_db), level_db, context.features, logits)
+    hop_levels_db = context.level_db[:, PAST_HOPS - 1 : PAST_HOPS + 1]
+    level_db = mean_power_db(hop_levels_db[:, 0], hop_levels_db[:, 1])
+    confidence = confidences(model, logits, level_db)
+    return Windows(confidence, level_db, context.features, logits, context.second_features, hop_levels_db)
 
 
 def mean_power_db(a_db: Floats, b_db: Floats) -> Floats:

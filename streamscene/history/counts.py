@@ -2,9 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing
 from datetime import tzinfo
 from typing import NamedTuple
 
+from streamscene.corrections.marks import Verdict
+from streamscene.corrections.store import SAME_START_S, CorrectionStore
 from streamscene.history.database import END_OF_TIME_UNIX, History
 from streamscene.timeline.periods import Period, period_at, periods
 from streamscene.timeline.spans import Span, SpanKind
@@ -37,13 +40,28 @@ def effect_counts(
     """By stream, period and effect. Named effects get a row for each period of listening; others only if they sounded.
 
     `unit` is "day" or "hour". With `categories`, only what happened in them is counted, the listening too.
+    Events that have been marked wrong do not count.
     """
+    wrong = _WrongEvents(history)
     counts: list[Count] = []
     for stream in sorted(set(streams)) or history.streams():
         spans = history.spans(since_unix, until_unix, [stream], [SpanKind.SCENE, SpanKind.EFFECT])
-        chosen = (span for span in spans if span.is_in(categories))
+        chosen = (span for span in spans if span.is_in(categories) and not wrong.holds(span))
         counts += _stream_counts(stream, chosen, _Calendar(since_unix, until_unix, zone, unit), effects)
     return counts
+
+
+class _WrongEvents:
+    def __init__(self, history: History) -> None:
+        self._starts_unix: dict[tuple[str, str], list[float]] = defaultdict(list)  # by stream and effect
+        with closing(CorrectionStore(history.path.parent if history.path else None)) as store:
+            for event in store.corrections():
+                if event.verdict is Verdict.WRONG:
+                    self._starts_unix[event.stream, event.effect].append(event.start_unix)
+
+    def holds(self, span: Span) -> bool:
+        starts_unix = self._starts_unix.get((span.stream, span.label), ())
+        return span.kind == SpanKind.EFFECT and any(abs(span.start_s - start) < SAME_START_S for start in starts_unix)
 
 
 class _Calendar(NamedTuple):

@@ -1,6 +1,7 @@
 """Copying what can be read of a damaged history: python -m streamscene.history.salvage DATA_DIR NEW_DIR"""
 
 import argparse
+import shutil
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from streamscene.config import Profile
+from streamscene.corrections import store
 from streamscene.errors import StreamsceneError
 from streamscene.history import connection
 from streamscene.history.database import FILE_NAME, span_in
@@ -84,6 +86,9 @@ def salvage(data_dir: Path, new_dir: Path) -> dict[str, int]:
             copied = {table: _copy_table(old, new, table) for table in _CHECKS if table in tables}
             for statement in _DROP_LOOSE_IDS:
                 new.execute(statement)
+    for path in data_dir.glob(f"{store.FILE_NAME}*"):  # with SQLite's side files
+        if not (new_dir / path.name).exists():
+            shutil.copy(path, new_dir)
     return copied
 
 

@@ -2,10 +2,13 @@
 
 from typing import Protocol
 
-from streamscene.control.commands import Command, NameScene
+from streamscene.control.commands import Command, Correction, NameScene
 from streamscene.control.controller import Controller
+from streamscene.corrections.corrector import Corrections
+from streamscene.corrections.marks import Trace
 from streamscene.errors import StreamsceneError
 from streamscene.events import Controls, Event
+from streamscene.live.correcting import Correcting
 from streamscene.live.history_writer import HistoryWriter
 from streamscene.live.streams import Output
 from streamscene.sound import Sound
@@ -17,6 +20,8 @@ class Streams(Protocol):
     def start(self) -> None: ...
     def poll(self) -> list[Output]: ...
     def control(self, controls: Controls) -> None: ...
+    def correct(self, corrections: Corrections) -> None: ...
+    def take_traces(self) -> list[Trace]: ...
     def wake(self) -> None: ...
     def stop(self) -> None: ...
     @property
@@ -28,13 +33,16 @@ class Streams(Protocol):
 class Analysis:
     """It must all be done on one thread, to which the history's database belongs. That thread also makes it."""
 
-    def __init__(self, streams: Streams, controller: Controller) -> None:
+    def __init__(self, streams: Streams, controller: Controller, correctable: bool = True) -> None:
         self._streams = streams
         self._controller = controller
         self._switchboard = controller.switchboard
         self._history = HistoryWriter(self._switchboard.config)
         self._news: list[Event | Sound] = []  # what commands have brought about, to be announced by this step
         controller.wake = streams.wake
+        self._correcting = Correcting(self._switchboard.config.data_dir) if correctable else None
+        if self._correcting:
+            streams.correct(self._correcting.changed(self._switchboard.model) or Corrections())
         self._pass_on_controls()  # before any audio
         streams.start()
 
@@ -47,11 +55,15 @@ class Analysis:
             else:
                 self._pass_on_controls()
                 request.reply.set_result(reply)
+        self._pass_on_corrections()
         self._pass_on_controls()
         news, self._news = self._news, []
         if news:
             self._streams.wake()
-        return news + self._history.process([*self._streams.poll(), *self._controller.take_clips()])
+        outputs = self._streams.poll()
+        if self._correcting:
+            self._correcting.keep(outputs, self._streams.take_traces(), self._switchboard.config)
+        return news + self._history.process([*outputs, *self._controller.take_clips()])
 
     def last_step(self) -> list[Event | Sound]:
         """Once the streams are done: the clips that ended with them."""
@@ -64,9 +76,14 @@ class Analysis:
         while not self._streams.done:
             self.step()
         self._history.close()
+        if self._correcting:
+            self._correcting.close()
 
     def _carry_out(self, command: Command) -> str:
         """Do what a command asks, and say what was done. To refuse it, raise StreamsceneError."""
+        if isinstance(command, Correction):
+            assert self._correcting is not None, "nothing can send commands to streams that are not correctable"
+            return self._correcting.carry_out(command)
         match command:
             case NameScene():
                 self._switchboard.check_stream(command.stream)
@@ -74,6 +91,10 @@ class Analysis:
                 return f"{command.stream}: the scene is called {command.name.strip()}"
             case _:
                 return self._switchboard.set(command)
+
+    def _pass_on_corrections(self) -> None:
+        if self._correcting and (corrections := self._correcting.changed(self._switchboard.model)):
+            self._streams.correct(corrections)
 
     def _pass_on_controls(self) -> None:
         for controls in self._switchboard.take_changes():

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from streamscene.config import load_config
 from streamscene.control.controller import Controller
 from streamscene.control.switchboard import Switchboard
-from streamscene.effects.thresholds import model_for
 from streamscene.errors import InputError
 from streamscene.events import Event
 from streamscene.features import SAMPLE_RATE_HZ
 from streamscene.live.analysis import Analysis, Streams
+from streamscene.live.correcting import live_model
 from streamscene.live.names import StreamNames
 from streamscene.live.streams import LocalStreams
 from streamscene.sinks.base import Sink
@@ -33,7 +33,8 @@ async def batches(
     """Events until every stream has ended. All the work is done on one thread beside the loop."""
     loop = asyncio.get_running_loop()
     thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="analysis")
-    made = thread.submit(Analysis, streams, controller)
+    correctable = bool(sinks or controller.switchboard.config.data_dir)  # by commands, or through the data folder
+    made = thread.submit(Analysis, streams, controller, correctable)
 
     def close() -> None:
         if not made.cancelled() and made.exception() is None:
@@ -117,7 +118,7 @@ async def listen(
         )
         config = replace(config, streams=names.claim(config.streams))
         sources: dict[str, Source] = {config.streams[0].name: arrays} if arrays else {}
-        detector = model_for(config)
+        detector = live_model(config)
         controller = Controller(Switchboard(config, detector, data_dir=None))
         return LocalStreams(detector, config, config.streams, windows=windows, sources=sources), controller
 

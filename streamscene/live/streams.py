@@ -11,6 +11,8 @@ from typing import NamedTuple
 from streamscene.audio.cutter import Cutter
 from streamscene.audio.tracks import TrackChoice
 from streamscene.config import Config, Stream
+from streamscene.corrections.corrector import Corrections
+from streamscene.corrections.marks import Trace
 from streamscene.effects.model import Model
 from streamscene.events import Controls, StreamEvent
 from streamscene.features import Floats
@@ -90,6 +92,14 @@ class LocalStreams:
         """Have a stream follow new controls. It gives them back as an event, with their time."""
         self._streams[controls.stream].control(controls)
         self._wake.set()
+
+    def correct(self, corrections: Corrections) -> None:
+        for stream in self._streams.values():
+            stream.pipeline.correct(corrections)
+
+    def take_traces(self) -> list[Trace]:
+        """Those of the events that have been polled."""
+        return [trace for stream in self._streams.values() for trace in stream.pipeline.take_traces()]
 
     def wake(self) -> None:
         """Cut short the wait of the present poll, or of the next."""

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamscene.effects.model import COUNTER, READOUT_THRESHOLD, Model
+from streamscene.effects.model import BANK_SCALE, COUNTER, Model
+from streamscene.effects.taught import with_readouts
 from streamscene.errors import unknown
 from streamscene.features import SAMPLE_RATE_HZ, Floats
 from streamscene.teaching.examples import BACKGROUND, Example
-from streamscene.teaching.readout import BANK_SCALE, Readouts, fit_readouts, rescaled
+from streamscene.teaching.readout import Readouts, fit_readouts, rescaled
 from streamscene.teaching.variants import Encoded, encode
 
 FOLDS = 5
@@ -28,7 +29,6 @@ _MOST_VARIANTS = 11
 _BUDGET_S = 8000  # of audio to encode, variants included
 _MOST_ROWS = 12_000
 _FEWEST_ROWS = 4  # of each example
-_PER_EFFECT_ARRAYS = ("hmm_start", "hmm_transitions", "hmm_means", "hmm_variances", "calibration")
 
 
 class Finding(NamedTuple):
@@ -63,7 +63,7 @@ def teach(model: Model, examples: Sequence[Example]) -> tuple[Model, list[Findin
     *left_out, whole = _fit(model, lessons, names)
     peaks = np.array([_peak_logits(left_out[lesson.fold], lesson) for lesson in lessons])
     findings = [_finding(model, name, lessons, peaks[:, n] > 0) for n, name in enumerate(names)]
-    return _with_readouts(model, findings, whole), findings
+    return with_readouts(model, names, whole.weights, whole.bias, [found.recall for found in findings]), findings
 
 
 def _apart_from_built_in(model: Model, examples: Sequence[Example]) -> list[Example]:
@@ -188,21 +188,3 @@ def _finding(model: Model, name: str, lessons: Sequence[_Lesson], fired: NDArray
     hits = len(own) - len(missed)
     precision = hits / max(hits + confused.total(), 1)
     return Finding(name, len(own), precision, hits / len(own), confused, resembles, missed)
-
-
-def _with_readouts(model: Model, findings: Sequence[Finding], readouts: Readouts) -> Model:
-    names = [finding.effect for finding in findings]
-    staying = [n for n, effect in enumerate(model.effects) if effect not in names]
-    taught = [n - model.built_in for n in staying[model.built_in :]]
-    arrays = dict(model.arrays)
-    # Each new effect starts as a copy of silence, whose HMMs pass a calibrated logit through unchanged.
-    order = [*staying, *[model.silence] * len(names)]
-    for key in _PER_EFFECT_ARRAYS:
-        arrays[key] = arrays[key][..., order]
-    arrays["effects"] = np.array([*(model.effects[n] for n in staying), *names])
-    arrays["thresholds"] = np.append(model.thresholds[staying], [READOUT_THRESHOLD] * len(names))
-    arrays["enabled"] = np.append(model.enabled[staying], [not name.startswith(COUNTER) for name in names])
-    arrays["figures"] = np.concatenate([arrays["figures"][staying], [[found.recall, np.nan] for found in findings]])
-    arrays["taught_weights"] = np.hstack([model.taught_weights[:, taught], readouts.weights], dtype=np.float32)
-    arrays["taught_bias"] = np.hstack([model.taught_bias[taught], readouts.bias], dtype=np.float32)
-    return Model(arrays)

@@ -1,8 +1,6 @@
 """A folder of a user's recordings as examples: a name, and a few seconds of sound."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +10,12 @@ import numpy as np
 from streamscene.audio.folders import walk
 from streamscene.audio.read import mono_blocks
 from streamscene.effects.model import COUNTER
+from streamscene.effects.taught import MAX_EFFECTS, effect_name
 from streamscene.errors import StreamsceneError
 from streamscene.features import SAMPLE_RATE_HZ, Floats
 from streamscene.timeline.sheets import Label, labels_of
 
 BACKGROUND = "background"  # the name of sound that is none of the effects
-MAX_EFFECTS = 50
 MAX_EXAMPLES = 2000
 MAX_EXAMPLE_S = 30.0  # of a longer one, the loudest stretch is used
 _SEARCH_STEP_S = 4
@@ -32,11 +30,6 @@ class Example(NamedTuple):
     name: str
     samples: Floats
     where: str
-
-
-def effect_name(text: str) -> str:
-    """Lower case, with underscores between words: "Not-Dog" and "not dog" are both not_dog."""
-    return "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).lower()))[:60]
 
 
 def _loudest(path: Path) -> Floats:

@@ -7,7 +7,6 @@ import numpy as np
 from streamscene.arrays import sigmoid, unit_rows
 from streamscene.features import Floats
 
-BANK_SCALE = 512  # a model keeps its background's unit embeddings in bytes, multiplied by this
 # Whitening would lean on faint directions, in which five examples share their microphone more than their sound.
 # So it is held back by this many times the mean variance.
 SHRINKAGE = 1.5

@@ -6,8 +6,8 @@ from streamscene.audio.pieces import Audio
 from streamscene.config import load_config
 from streamscene.control.controller import Controller
 from streamscene.control.switchboard import Switchboard
-from streamscene.effects.thresholds import model_for
 from streamscene.live.analysis import Analysis
+from streamscene.live.correcting import live_model
 from streamscene.live.streams import LocalStreams
 from streamscene.sources.base import Source
 from tests.running import until
@@ -35,7 +35,7 @@ def settings(**values):
 def controller_for(stream, **values):
     """For a sink that is tested by itself."""
     config = load_config(streams=[{"source": "x", "name": stream}], **values)
-    return Controller(Switchboard(config, model_for(config), config.data_dir))
+    return Controller(Switchboard(config, live_model(config), config.data_dir))
 
 
 class Driven:
@@ -43,7 +43,7 @@ class Driven:
 
     def __init__(self, stack, **values):
         config = settings(**values)
-        model = model_for(config)
+        model = live_model(config)
         self._source = Fed()
         self._streams = LocalStreams(model, config, config.streams, windows=False, sources={"x": self._source})
         self.controller = Controller(Switchboard(config, model, config.data_dir))
