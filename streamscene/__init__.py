@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from streamscene.events import Window as Window
     from streamscene.live.listen import listen as listen
     from streamscene.offline.analyze import analyze as analyze
+    from streamscene.offline.find import find as find
 
 __version__ = "0.2.0"
 
@@ -41,6 +42,7 @@ __version__ = "0.2.0"
 _EXPORTS = {
     "analyzer": ("Analyzer",),
     "offline.analyze": ("analyze",),
+    "offline.find": ("find",),
     "live.listen": ("listen",),
     "errors": ("InputError", "StreamsceneError"),
     "events": (

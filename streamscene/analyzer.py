@@ -5,6 +5,7 @@ from pathlib import Path
 
 from numpy.typing import ArrayLike
 
+from streamscene.airings.watching import watched_in
 from streamscene.audio.conform import Conformer
 from streamscene.audio.cutter import Hops, Tail
 from streamscene.audio.meter import Meter
@@ -37,6 +38,7 @@ class Analyzer:
         ignore: Sequence[str] = (),
         enable: Sequence[str] = (),
         loudness: bool = False,
+        watch: str | Path | None = None,
     ) -> None:
         settings = load_config(
             model=model,
@@ -47,8 +49,12 @@ class Analyzer:
             ignore=ignore,
             enable=enable,
             loudness=loudness,
+            watch=watch,
         )
-        self._pipeline = Pipeline(model_for(settings), settings, stream, live=True, windows=windows)
+        listeners = watched_in(settings.watch)
+        self._pipeline = Pipeline(
+            model_for(settings), settings, stream, live=True, windows=windows, listeners=listeners
+        )
         self._meter = Meter(loudness)
         self._conformer = Conformer(sample_rate_hz, self._meter)
         self._catalogue = Catalogue(profile, load_profile(profile))

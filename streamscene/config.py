@@ -67,6 +67,7 @@ class Analysis(Table, frozen=True, kw_only=True):
     dead_air_db: Annotated[float, Meta(ge=-120, le=0)] = -50.0
     dead_air_s: Weight = 0.0  # 0 is off
     loudness: bool = False
+    watch: str | None = None  # a folder of clips to look for
     track: FromOne | str | None = None  # or a language; without it, the one that a player would choose
     channel: FromOne | None = None  # without it, all
 
@@ -102,7 +103,16 @@ class Mqtt(Login, frozen=True, kw_only=True):
 
 class Webhook(Login, frozen=True, kw_only=True):
     url: str
-    events: tuple[str, ...] = ("effect_start", "clip", "status", "dead_air", "fault_start", "fault")
+    events: tuple[str, ...] = (
+        "effect_start",
+        "clip",
+        "status",
+        "dead_air",
+        "fault_start",
+        "fault",
+        "match_start",
+        "match",
+    )
     effects: tuple[str, ...] = ()  # empty is all
 
 
@@ -155,7 +165,7 @@ _INNER_TABLES: dict[str, type[Table]] = {
     "record": Record,
     "logs": Logs,
 }
-_PATH_KEYS = ("model", "data_dir", "folder", "ca_file")
+_PATH_KEYS = ("watch", "model", "data_dir", "folder", "ca_file")
 _ADDED_LISTS = ("ignore", "enable", "never_mute")
 
 # msgspec's messages, without the `$.` that begins each place.

@@ -7,6 +7,7 @@ from operator import itemgetter
 
 import numpy as np
 
+from streamscene.airings.listener import Listener
 from streamscene.audio.conform import NO_SAMPLES
 from streamscene.audio.cutter import Cut, Dropout, Hops, Outage, Tail
 from streamscene.audio.meter import NO_READING, Reading
@@ -49,6 +50,7 @@ class _Plan:
     window_events: bool
     one_scene: bool
     on_windows: Callable[[Windows], None] | None
+    listeners: Sequence[Listener]
 
 
 class Pipeline:
@@ -65,11 +67,13 @@ class Pipeline:
         windows: bool = False,
         one_scene: bool = False,
         on_windows: Callable[[Windows], None] | None = None,
+        listeners: Sequence[Listener] = (),
     ) -> None:
         """Bad settings are refused here, before any audio.
 
         `live` adds the running scene and any-sound activity, and `windows` an event for each window.
         `on_windows` is given the windows as arrays, with the features that scenes are cut by.
+        `listeners` hear the hops too, and their events join the others.
         """
         profile = load_profile(settings.profile)
         model.projection(profile.projection)  # refuses a model that lacks it
@@ -86,6 +90,7 @@ class Pipeline:
             window_events=windows,
             one_scene=one_scene,
             on_windows=on_windows,
+            listeners=listeners,
         )
         self._choice = Choice(settings.only)
         self._lessons: Lessons | None = None
@@ -228,6 +233,7 @@ class _Run:
         self.tracer: Tracer | None = None
         self._plan = plan
         self._thresholds = plan.thresholds
+        self._listeners = [listener(plan.stream, start_s) for listener in plan.listeners]
         self._reported = np.isfinite(plan.thresholds)
         self._spectral: Floats | None = None  # features of the hops that no window has begun with yet
         self._levels = LevelTracker(ActivityTracker(plan.stream) if plan.live else None, dead_air, start_s)
@@ -253,9 +259,13 @@ class _Run:
         self.hops += len(hops)
         if plan.profile.features == "spectral" and len(hops):
             self._add_spectral_features(hops)
-        measured = [(hop - WINDOW_LAG_HOPS, event) for hop, event in self.readings.push(self.hops)]
         if self.corrector:
             windows = self.corrector.hear(hops, windows, last=math.isfinite(audio_end_s))
+        by_hop: list[tuple[int, StreamEvent]] = [*self.readings.push(self.hops)]
+        if audio_end_s == math.inf:  # the last hops are padded, and listeners are given the tail itself
+            for listener in self._listeners:
+                by_hop += listener.push(hops)
+        measured = [(hop - WINDOW_LAG_HOPS, event) for hop, event in sorted(by_hop, key=itemgetter(0))]
         if not len(windows.confidence):
             return [event for _, event in measured]
 
@@ -284,6 +294,8 @@ class _Run:
         events = self.interpret(hops, windows, end_s)
         events += self._effects.finish(end_s)
         events += self._levels.finish(end_s)
+        for listener in self._listeners:
+            events += listener.finish(tail, end_s)
         events += self.readings.finish(reading, end_s)
         events += self.readings.measured([*self._scenes.finish(end_s)])
         if self.tracer:

@@ -2,13 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from streamscene.cli import complain
 from streamscene.cli.progress import ProgressBar
 from streamscene.events import Window
 from streamscene.offline import pool
 from streamscene.offline.journal import Journal
-from streamscene.offline.results import Job, Result
+from streamscene.offline.results import Job, Result, analyze_file
 
 _POOL_FROM_BYTES = 2 * 2**20  # less is done before the workers could start
 
@@ -47,10 +48,7 @@ class Batch:
         results = self._start(paths, total_bytes, bar)  # before the bar has a thread, since it may fork
         with bar.shown(terminal_is_busy=self._job.windows and sys.stdout.isatty()):
             for result in results:
-                for note in result.notes:
-                    complain(f"{result.stream}: {note}")
-                if result.error:
-                    complain(result.error)
+                tell_of(result)
                 if self._journal:
                     self._journal.add(result)
                 self._keep(result)
@@ -59,11 +57,11 @@ class Batch:
         if self._ray_address:
             from streamscene.distributed.files import on_ray
 
-            return _counted(on_ray(self._ray_address, self._job, paths), bar)
-        workers = min(len(paths), self._workers or _default_workers(total_bytes))
+            return counted(on_ray(self._ray_address, self._job, paths), bar)
+        workers = workers_for(len(paths), total_bytes, self._workers)
         if workers > 1:
             sys.stdout.flush()  # or each forked worker would write what is in the buffer again
-            return _counted(pool.in_parallel(self._job, paths, workers), bar)
+            return counted(pool.in_parallel(partial(analyze_file, self._job), paths, workers), bar)
         on_window = None if self._journal else self._write_window  # a journal needs each result whole
         return pool.in_turn(self._job, paths, bar.advance, on_window)
 
@@ -76,11 +74,19 @@ class Batch:
         self._done[result.stream] = result
 
 
-def _default_workers(total_bytes: int) -> int:
-    return pool.cores() if total_bytes >= _POOL_FROM_BYTES else 1
+def tell_of(result: Result) -> None:
+    for note in result.notes:
+        complain(f"{result.stream}: {note}")
+    if result.error:
+        complain(result.error)
 
 
-def _counted(results: Iterable[Result], bar: ProgressBar) -> Iterator[Result]:
+def workers_for(files: int, total_bytes: int, asked_for: int | None) -> int:
+    by_default = pool.cores() if total_bytes >= _POOL_FROM_BYTES else 1
+    return min(files, asked_for or by_default)
+
+
+def counted(results: Iterable[Result], bar: ProgressBar) -> Iterator[Result]:
     """Other processes say nothing until a file is done, so the bar moves a whole file at a time."""
     for result in results:
         bar.advance(pool.size_of(result.stream))

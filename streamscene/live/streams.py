@@ -8,6 +8,7 @@ from datetime import UTC
 from functools import partial
 from typing import NamedTuple
 
+from streamscene.airings.watching import watched_in
 from streamscene.audio.cutter import Cutter
 from streamscene.audio.tracks import TrackChoice
 from streamscene.config import Config, Stream
@@ -65,6 +66,8 @@ class LocalStreams:
         self._recorders: dict[str, Recorder] = {}
         sources = sources or {}
         resume = resume or {}
+        folders = dict.fromkeys(stream.watch for stream in streams)
+        watched = {folder: watched_in(folder, partial(log.warning, "%s")) for folder in folders}
         for stream in streams:
             source = sources.get(stream.name) or source_for(stream)
             recorder = Recorder(config.record, stream.name, len(config.streams)) if config.record else None
@@ -75,7 +78,9 @@ class LocalStreams:
             if stream.name in resume:
                 start_s = resume[stream.name].at_s
                 clock = StreamClock(start_s, resume[stream.name].at_unix)
-            pipeline = Pipeline(model, stream, stream.name, start_s=start_s, live=True, windows=windows)
+            pipeline = Pipeline(
+                model, stream, stream.name, start_s=start_s, live=True, windows=windows, listeners=watched[stream.watch]
+            )
             source.track = TrackChoice(stream.track, tell=partial(log.warning, "%s: %s", stream.name))
             feed = Feed(source, self._wake, recorder, Cutter(channel=stream.channel, loudness=stream.loudness))
             zone = zone_named(config.timezone) if stream.loudness else UTC

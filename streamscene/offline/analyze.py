@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from streamscene.airings.watching import watched_in
 from streamscene.config import load_config
 from streamscene.effects.thresholds import model_for
 from streamscene.errors import InputError
@@ -23,6 +24,7 @@ def analyze(
     ignore: Sequence[str] = (),
     enable: Sequence[str] = (),
     loudness: bool = False,
+    watch: str | Path | None = None,
     track: int | str | None = None,
     channel: int | None = None,
 ) -> list[Event]:
@@ -36,10 +38,12 @@ def analyze(
         ignore=ignore,
         enable=enable,
         loudness=loudness,
+        watch=watch,
         track=track,
         channel=channel,
     )
-    result = analyze_file(Job(model_for(settings), settings, windows=windows), str(path))
+    job = Job(model_for(settings), settings, windows=windows, watched=watched_in(settings.watch))
+    result = analyze_file(job, str(path))
     if result.error:
         raise InputError(result.error)
     _, summary = categorise([result], settings)  # also gives the result's events their categories

@@ -35,6 +35,8 @@ class Journal:
         self._job_hash = hashlib.sha256(msgspec.json.encode((__version__, options)))
         for array in job.model.arrays.values():
             self._job_hash.update(array.tobytes())
+        for watched in job.watched:
+            self._job_hash.update(msgspec.json.encode(watched.names) + watched.index.bits.tobytes())
         self._into_hour_s = job.into_hour_s
         self.path = path
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -11,7 +11,7 @@ from streamscene.offline.results import Job, Result, analyze_file
 
 _CHUNK_BYTES = 4 * 2**20  # small files travel to a worker together
 _LEAST_CHUNKS_PER_WORKER = 4  # so that the workers finish at about the same time
-_job: Job  # a worker's, sent to it once
+_work_on: Callable[[str], Result]  # a worker's job, sent to it once
 
 
 def size_of(path: str) -> int:
@@ -51,9 +51,9 @@ def in_turn(
         yield analyze_file(job, path, progress, on_window)
 
 
-def _prepare_worker(job: Job) -> None:
-    global _job
-    _job = job
+def _prepare_worker(work_on: Callable[[str], Result]) -> None:
+    global _work_on
+    _work_on = work_on
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends its workers
     threading.Thread(target=_end_with_parent, name="parent watch", daemon=True).start()
 
@@ -68,16 +68,16 @@ def _end_with_parent() -> None:
 
 
 def _work(paths: list[str]) -> list[Result]:
-    return [analyze_file(_job, path) for path in paths]
+    return [_work_on(path) for path in paths]
 
 
-def in_parallel(job: Job, paths: Sequence[str], workers: int) -> Iterator[Result]:
+def in_parallel(work_on: Callable[[str], Result], paths: Sequence[str], workers: int) -> Iterator[Result]:
     """Results as they are finished. The workers start at once, so that none is forked from a threaded process."""
     from concurrent.futures import ProcessPoolExecutor, as_completed
     from concurrent.futures.process import BrokenProcessPool
     from multiprocessing import active_children
 
-    pool = ProcessPoolExecutor(workers, initializer=_prepare_worker, initargs=(job,))
+    pool = ProcessPoolExecutor(workers, initializer=_prepare_worker, initargs=(work_on,))
     pending = {pool.submit(_work, chunk) for chunk in chunks(paths, workers)}
 
     def results() -> Iterator[Result]:

@@ -1,12 +1,13 @@
 """One file through the pipeline."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from streamscene.audio.cutter import Cutter
+from streamscene.audio.cutter import Cut, Cutter
 from streamscene.audio.pieces import Titled
 from streamscene.audio.read import read_file
 from streamscene.audio.tracks import TrackChoice
@@ -18,6 +19,9 @@ from streamscene.events import Scene, StreamEvent, Window
 from streamscene.net.redact import redacted
 from streamscene.pipeline import BATCH_HOPS, Pipeline
 from streamscene.timeline.periods import HOUR_S
+
+if TYPE_CHECKING:
+    from streamscene.airings.loading import Watched
 
 _QUIETEST_DB = 120  # below full scale, so that a level fits in a byte
 
@@ -31,6 +35,7 @@ class Job:
     one_scene: bool = False
     windows: bool = False
     levels: bool = False
+    watched: Sequence["Watched"] = ()
     into_hour_s: Mapping[str, float] = field(default_factory=dict)  # by path: how long after a full hour it starts
 
 
@@ -49,8 +54,23 @@ class Result:
         return [event for event in self.events if isinstance(event, Scene)]
 
 
+class CutTaker(Protocol):
+    """A pipeline, or what stands in its place."""
+
+    settings: Analysis
+
+    def take(self, cut: Cut) -> list[StreamEvent]: ...
+
+    def end_with(self, cuts: Sequence[Cut]) -> list[StreamEvent]: ...
+
+
+def stream_name(path: str) -> str:
+    """Old archives have names that JSON cannot hold."""
+    return path.encode(errors="backslashreplace").decode()
+
+
 def file_events(
-    pipeline: Pipeline,
+    pipeline: CutTaker,
     path: Path,
     progress: Callable[[int], None] | None = None,
     tell: Callable[[str], None] | None = None,
@@ -101,10 +121,11 @@ def analyze_file(
     pipeline = Pipeline(
         job.model,
         job.settings,
-        stream=path.encode(errors="backslashreplace").decode(),  # old archives have names that JSON cannot hold
+        stream=stream_name(path),
         windows=job.windows,
         one_scene=job.one_scene,
         on_windows=keep_levels if job.levels else None,
+        listeners=job.watched,
     )
     into_hour_s = job.into_hour_s.get(path, 0.0)
     pipeline.hour_of = lambda at_s: (into_hour_s + at_s) // HOUR_S

@@ -75,8 +75,8 @@ def dcase(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
     yield "filename\tonset\toffset\tevent_label\n"
     for timeline in timelines:
         for span in timeline.spans:
-            if span.kind == "effect":
-                label = _inert(re.sub('[,;"]', "_", span.label))  # sed_eval guesses the delimiter
+            if span.kind in ("effect", "match", "repeat"):
+                label = _inert(re.sub('[,;"]', "_", _text(span)))  # sed_eval guesses the delimiter
                 yield f"{_inert(timeline.stream)}\t{span.start_s:.3f}\t{span.end_s:.3f}\t{label}\n"
 
 
@@ -113,7 +113,10 @@ class _Chapter(NamedTuple):
 
 
 def _chapters(timeline: Timeline) -> Iterator[_Chapter]:
-    """Each scene, named by its category and by the station's title at its middle."""
+    """Each scene, named by its category and by the station's title at its middle. Or else each match."""
+    if not any(span.kind == "scene" for span in timeline.spans):
+        matches = (span for span in timeline.spans if span.kind == "match")
+        yield from (_Chapter(match.start_s, match.end_s, printable(match.label)) for match in matches)
     titles = (span for span in timeline.spans if span.kind == "title")
     title = next(titles, None)
     for scene in timeline.spans:

@@ -57,6 +57,8 @@ def _about(span: Span) -> tuple[str, str]:
     if span.kind in EFFECT_KINDS:
         mark = " (muted)" if span.kind == SpanKind.MUTED_EFFECT else ""
         return f"  {span.label}{mark}", f"{span.confidence:.2f}"
+    if span.kind == SpanKind.MATCH:
+        return f"  match: {span.label}", f"{span.confidence:.2f}"
     return f"  {span.kind}", span.label
 
 

@@ -87,6 +87,7 @@ class MetricsSink(Sink):
         self._lost_s = counter("lost_seconds_total", "Audio that was lost")
         self._effects = counter("effects_total", "Effects that have started", "effect")
         self._scenes = counter("scenes_total", "Scenes that have ended")
+        self._matches = counter("matches_total", "Airings of watched clips that have begun", "clip")
         registry.register(_DroppedMessages(sinks))
         # Each series reads 0 from the start: Prometheus sees no increase in one that first appears at 1.
         for stream, own_effects in effects.items():
@@ -118,6 +119,8 @@ class MetricsSink(Sink):
                     self._scenes.labels(event.stream).inc()
                 case events.Gap() if event.end_s > event.start_s:
                     self._lost_s.labels(event.stream).inc(event.end_s - event.start_s)
+                case events.MatchStart():
+                    self._matches.labels(event.stream, event.clip).inc()
                 case events.Status():
                     self._online.labels(event.stream).set(event.online)
                     if not event.online:

@@ -47,6 +47,8 @@ class Entities:
             unit_of_measurement="dBFS",
             state_class="measurement",
         )
+        if self._settings.watch:
+            sensors[leaves.AIRING] = _entity("sensor", "Airing", icon="mdi:radio")
         lasting = {
             leaves.LAST_SOUND: _entity(
                 "sensor",

@@ -8,6 +8,7 @@ MUTE = "mute"
 CATEGORY = "category"
 SOUND = "sound"
 CLIP = "clip"
+AIRING = "airing"
 LAST_SOUND = "last_sound"
 LAST_SOUND_EVENT = "last_sound/event"
 

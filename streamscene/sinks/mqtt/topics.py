@@ -97,6 +97,7 @@ class Topics:
         self._names = names
         self._controls = dict(switchboard.state)
         self._streams = {stream.name: stream for stream in switchboard.config.streams}
+        self._airing: dict[str, dict[str, bytes]] = {}  # by stream and clip
         self._meters = {stream: _LevelMeter() for stream in names}
         self._dead_air = {stream: DeadAirSensor() for stream in names}
         self._payloads = {stream: _first_payloads(self._controls[stream]) for stream in names}  # by stream and leaf
@@ -204,6 +205,15 @@ class Topics:
         effects = self._controls[start.stream].thresholds
         return not start.muted and start.effect in sound_types(effects, self._streams[start.stream])
 
+    def _airing_state(self, event: events.MatchStart | events.Match) -> Mapping[str, bytes]:
+        """Of the clips that are on air, the one that began last."""
+        airing = self._airing.setdefault(event.stream, {})
+        if isinstance(event, events.MatchStart):
+            airing[event.clip] = event.clip[:MAX_STATE_CHARACTERS].encode()
+        else:
+            airing.pop(event.clip, None)
+        return {leaves.AIRING: next(reversed(airing.values()), UNKNOWN)}
+
     def _effect_state(self, event: events.EffectStart | events.Effect) -> dict[str, bytes]:
         if event.muted or event.effect not in self._controls[event.stream].thresholds:
             return {}
@@ -228,6 +238,8 @@ class Topics:
                 return {leaves.CATEGORY: (event.category_name or "").encode(), "scene": to_json(event)}
             case events.Activity():
                 return {"activity": _switch(event.on)}
+            case events.MatchStart() | events.Match():
+                return self._airing_state(event)
             case events.Title():
                 return {"title": event.title[:MAX_STATE_CHARACTERS].encode()}
             case events.Status(online=True):

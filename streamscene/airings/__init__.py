@@ -1,0 +1,1 @@
+"""What aired: given clips, and sounds that come again. It rests on fingerprints, and on no model."""
