@@ -28,7 +28,8 @@ CREATE INDEX scenes ON spans (catalogue, id) WHERE kind = 'scene'
 CREATE TABLE retention (stream TEXT PRIMARY KEY, state TEXT NOT NULL);
 CREATE TABLE logs (
     stream TEXT NOT NULL, name TEXT NOT NULL, digest TEXT NOT NULL, end REAL NOT NULL,
-    PRIMARY KEY (stream, name, digest))
+    PRIMARY KEY (stream, name, digest));
+ALTER TABLE spans ADD COLUMN loudness TEXT
 """,
 )
 SCHEMA_VERSION = len(_UPGRADES)

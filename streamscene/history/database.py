@@ -14,7 +14,7 @@ from streamscene.config import Profile
 from streamscene.errors import StreamsceneError
 from streamscene.history import connection
 from streamscene.history.retention import Expired, Retention
-from streamscene.timeline.spans import Span, SpanKind
+from streamscene.timeline.spans import Figures, Span, SpanKind
 
 FILE_NAME = "history.sqlite"
 MAX_CLUSTERED = 20_000  # the latest scenes of a catalogue; older ones keep the category that they have
@@ -170,6 +170,7 @@ class History:
 
     def put(self, span: Span, catalogue: str, row: int | None = None) -> int:
         """Store a span, in place of `row` if that is given, and give its row."""
+        measured = {"loudness": _json((span.loudness, span.tally))} if span.loudness else {}
         return self._write_row(
             "spans",
             id=row,
@@ -185,6 +186,7 @@ class History:
             effects=_json(span.effects),
             typical=span.typical_s,
             unusual=span.unusual,
+            **measured,
         )
 
     def _write_row(self, table: str, **columns: object) -> int:
@@ -300,9 +302,7 @@ class History:
             conditions.append(f"stream IN ({_placeholders(len(streams))})")
         if kinds:
             conditions.append(f"kind IN ({_placeholders(len(kinds))})")
-        query = f"""SELECT stream, kind, start, end, label, confidence, catalogue, category, category_name,
-                           effects, typical, unusual
-                    FROM spans WHERE {" AND ".join(conditions)} ORDER BY stream, start, kind != 'scene'"""
+        query = f"""SELECT * FROM spans WHERE {" AND ".join(conditions)} ORDER BY stream, start, kind != 'scene'"""
         for row in self._db.execute(query, (since_unix, until_unix, *streams, *kinds)):
             yield span_in(row, catalogues.get(row["catalogue"]))
 
@@ -312,6 +312,7 @@ def span_in(row: sqlite3.Row, catalogue: Catalogue | None) -> Span:
     try:
         kind = SpanKind(row["kind"])
         effects = msgspec.json.decode(row["effects"], type=dict[str, float])
+        loudness, tally = _loudness_in(row)
         dated = abs(row["start"]) < _LAST_DATE_UNIX and abs(row["end"]) < _LAST_DATE_UNIX
     except (ValueError, TypeError, msgspec.DecodeError):
         raise connection.DamagedRow("a row is garbled") from None
@@ -338,7 +339,16 @@ def span_in(row: sqlite3.Row, catalogue: Catalogue | None) -> Span:
         effects=effects,
         typical_s=row["typical"],
         unusual=bool(row["unusual"]),
+        loudness=loudness,
+        tally=tally,
     )
+
+
+def _loudness_in(row: sqlite3.Row) -> tuple[Figures | None, str]:
+    columns = row.keys()
+    if "loudness" not in columns or row["loudness"] is None:  # format 1 has no such column
+        return None, ""
+    return msgspec.json.decode(row["loudness"], type=tuple[Figures, str])
 
 
 def _json(value: object) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from streamscene.categories.labeller import Labeller
-from streamscene.events import Context, DeadAir, EffectStart, Status, StreamEvent, Title
+from streamscene.events import Context, DeadAir, EffectStart, FaultStart, Status, StreamEvent, Title
 from streamscene.history.backlog import Backlog, Row
 from streamscene.timeline.spans import EFFECT_KINDS, Span, SpanKind, open_span_of, span_of
 from streamscene.timeline.walltime import UnixTimes, unix_times
@@ -13,7 +13,7 @@ CHECKPOINT_S = 10.0  # how often the running scene and effects are brought up to
 
 
 class _Slot(NamedTuple):
-    """A stream has at most one open row of each kind, except that each effect has its own."""
+    """A stream has at most one open row of each kind, except that each effect and each fault has its own."""
 
     kind: str
     effect: str | None = None
@@ -50,7 +50,7 @@ class StreamRecord:
     def store(self, event: StreamEvent) -> None:
         """Store an event that has been labelled."""
         match event:
-            case EffectStart() | DeadAir(on=True):
+            case EffectStart() | FaultStart() | DeadAir(on=True):
                 self._open(event)
             case Title():
                 self._end(SpanKind.TITLE, unix_times(event).start)
@@ -95,6 +95,8 @@ class StreamRecord:
 def _slot_of(span: Span) -> _Slot:
     if span.kind in EFFECT_KINDS:  # one that outlasts its muting keeps its row
         return _Slot(SpanKind.EFFECT, effect=span.label)
+    if span.kind == SpanKind.FAULT:
+        return _Slot(span.kind, span.label)
     return _Slot(span.kind)
 
 

@@ -60,7 +60,8 @@ def _copy_table(old: sqlite3.Connection, new: sqlite3.Connection, table: str) ->
         values = tuple(row)[1:]
         try:
             _CHECKS[table](row)
-            new.execute(f"INSERT INTO {table} VALUES ({', '.join(['?'] * len(values))})", values)
+            columns = ", ".join(row.keys()[1:])  # an older format has fewer
+            new.execute(f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['?'] * len(values))})", values)
         except (connection.DamagedRow, sqlite3.IntegrityError, msgspec.DecodeError, TypeError):
             continue
         copied += 1

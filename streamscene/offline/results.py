@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from streamscene.audio.cutter import Cut, Cutter
-from streamscene.audio.pieces import Titled
+from streamscene.audio.pieces import Titled, length_s
 from streamscene.audio.read import read_file
 from streamscene.audio.tracks import TrackChoice
 from streamscene.config import Analysis
 from streamscene.effects.model import Model
 from streamscene.effects.scoring import Windows
 from streamscene.errors import InputError
-from streamscene.events import Scene, StreamEvent, Window
+from streamscene.events import Scene, StreamEvent, Title, Window
 from streamscene.net.redact import redacted
 from streamscene.pipeline import BATCH_HOPS, Pipeline
 from streamscene.timeline.periods import HOUR_S
@@ -81,10 +81,13 @@ def file_events(
     """
     settings = pipeline.settings
     cutter = Cutter(channel=settings.channel, loudness=settings.loudness, least_hops=BATCH_HOPS // 2)
+    read_s = 0.0
     try:
         for piece in read_file(path, progress=progress, track=TrackChoice(settings.track, tell)):
             if isinstance(piece, Titled):
+                yield Title(pipeline.stream, round(read_s, 3), piece.title)
                 continue
+            read_s += length_s(piece)
             for cut in cutter.cut(piece):
                 yield from pipeline.take(cut)
     except InputError:

@@ -11,10 +11,13 @@ from typing import NamedTuple
 from streamscene.errors import StreamsceneError
 from streamscene.files import printable
 from streamscene.label_formats import LabelFormat
-from streamscene.timeline.spans import Span, Timeline
+from streamscene.timeline.spans import Figures, Span, SpanKind, Timeline
 from streamscene.timeline.walltime import iso
 
-CSV_COLUMNS = "stream kind start_s end_s label confidence category category_name typical_s unusual start_time end_time"
+CSV_COLUMNS = (
+    "stream kind start_s end_s label confidence category category_name typical_s unusual start_time end_time"
+    " loudness_lufs loudness_range_lu true_peak_dbtp"
+)
 MAX_CUE_TRACKS = 99
 _MAX_CUE_TITLE = 80  # characters
 _CUE_FRAMES_PER_S = 75
@@ -54,6 +57,8 @@ def csv_line(cells: Iterable[object]) -> str:
 def _text(span: Span) -> str:
     if span.kind in ("effect", "dead_air"):
         return printable(span.label)
+    if span.kind == SpanKind.LOUDNESS:
+        return f"{span.kind}: {span.label}, {span.loudness}"
     return printable(f"{span.kind}: {span.label}")
 
 
@@ -94,6 +99,7 @@ def _csv_row(timeline: Timeline, span: Span, zone: tzinfo) -> dict[str, object]:
         "unusual": int(span.unusual) if span.kind == "scene" else None,
         "start_time": wall_time(timeline, span.start_s, zone),
         "end_time": wall_time(timeline, span.end_s, zone),
+        **(span.loudness._asdict() if span.loudness else dict.fromkeys(Figures._fields)),
     }
 
 
@@ -141,9 +147,9 @@ def ffmetadata(timelines: Sequence[Timeline], zone: tzinfo) -> Iterator[str]:
     yield ";FFMETADATA1\n"
     if began := wall_time(timeline, 0, zone):
         yield f"creation_time={began}\n"
-    for chapter in _chapters(timeline):
+    for n, chapter in enumerate(_chapters(timeline), 1):
         yield f"[CHAPTER]\nTIMEBASE=1/1000\nSTART={round(chapter.start_s * 1000)}\nEND={round(chapter.end_s * 1000)}\n"
-        yield f"title={_ffmetadata_value(chapter.title)}\n"
+        yield f"title={n}. {_ffmetadata_value(chapter.title)}\n"
 
 
 def _cue_quoted(text: str) -> str:

@@ -53,7 +53,11 @@ def _about(span: Span) -> tuple[str, str]:
         what = f"scene: {span.label} [{span.category}]"
         if span.unusual:
             what += " (unusual)"
+        if span.loudness:
+            return what, f"{strongest(span.effects)}; {span.loudness}"
         return what, strongest(span.effects)
+    if span.kind == SpanKind.LOUDNESS:
+        return f"loudness of the {span.label}", str(span.loudness)
     if span.kind in EFFECT_KINDS:
         mark = " (muted)" if span.kind == SpanKind.MUTED_EFFECT else ""
         return f"  {span.label}{mark}", f"{span.confidence:.2f}"

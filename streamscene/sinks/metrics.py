@@ -17,6 +17,7 @@ from streamscene.errors import StreamsceneError
 from streamscene.features import HOP_S
 from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.dead_air import DeadAirSensor
+from streamscene.sinks.faults import OpenFaults
 from streamscene.sound import Sound
 
 CLIENT_TIMEOUT_S = 5  # a silent client holds its thread no longer than this
@@ -83,6 +84,8 @@ class MetricsSink(Sink):
         self._level_dbfs = gauge("level_dbfs", "The level of the last window")
         self._effect_on = gauge("effect_on", "1 while an effect sounds", "effect")
         self._dead_air = gauge("dead_air", "1 during dead air")
+        self._fault = gauge("fault", "1 during a fault", "fault")
+        self._loudness_lufs = gauge("loudness_lufs", "The loudness of the last scene")
         self._audio_s = counter("audio_seconds_total", "Audio that was analysed")
         self._lost_s = counter("lost_seconds_total", "Audio that was lost")
         self._effects = counter("effects_total", "Effects that have started", "effect")
@@ -96,6 +99,9 @@ class MetricsSink(Sink):
             for effect in own_effects:
                 self._effect_on.labels(stream, effect)
                 self._effects.labels(stream, effect)
+            for kind in events.FaultKind:
+                self._fault.labels(stream, kind)
+        self._faults = {stream: OpenFaults() for stream in effects}
         self._dead_air_sensors = {stream: DeadAirSensor() for stream in effects}
         for stream, sensor in self._dead_air_sensors.items():
             self._dead_air.labels(stream).set_function(partial(getattr, sensor, "on"))
@@ -117,6 +123,12 @@ class MetricsSink(Sink):
                     self._effect_on.labels(event.stream, event.effect).set(0)
                 case events.Scene() if event.effects:  # one without any was not heard
                     self._scenes.labels(event.stream).inc()
+                    if event.loudness_lufs is not None:
+                        self._loudness_lufs.labels(event.stream).set(event.loudness_lufs)
+                case events.FaultStart() | events.Fault():
+                    faults = self._faults[event.stream]
+                    faults.take(event)
+                    self._fault.labels(event.stream, event.fault).set(faults.has(event.fault))
                 case events.Gap() if event.end_s > event.start_s:
                     self._lost_s.labels(event.stream).inc(event.end_s - event.start_s)
                 case events.MatchStart():

@@ -146,7 +146,7 @@ def figures_of(event: Scene | Loudness) -> Figures | None:
 
 
 def fault_words(event: FaultStart | Fault) -> str:
-    words = "line-up tone" if event.fault == FaultKind.LINE_UP_TONE else event.fault.replace("_", " ")
+    words = FaultKind(event.fault).words
     return f"{words} {event.channel}" if event.channel else words
 
 
@@ -183,18 +183,20 @@ def _effect_span(effect: Effect | EffectStart, end_s: float) -> Span:
 
 
 def spans_of(events: Sequence[StreamEvent]) -> list[Span]:
-    """A whole file's spans in order of their starts, a scene before what starts with it."""
+    """A whole file's spans in order of their starts, a period before its scene, and that before the rest."""
     spans = [span for span in map(span_of, events) if span]
     file_end_s = max((span.end_s for span in spans), default=0.0)
-    spans += _dead_air_spans(events, file_end_s)
-    return sorted(spans, key=lambda span: (span.start_s, span.kind != SpanKind.SCENE))
+    spans += _spans_until_next(DeadAir, events, file_end_s)
+    spans += _spans_until_next(Title, events, file_end_s)
+    return sorted(spans, key=lambda span: (span.start_s, span.kind != SpanKind.LOUDNESS, span.kind != SpanKind.SCENE))
 
 
-def _dead_air_spans(events: Iterable[StreamEvent], file_end_s: float) -> list[Span]:
+def _spans_until_next(kind: type[DeadAir | Title], events: Iterable[StreamEvent], file_end_s: float) -> list[Span]:
+    """What one of these events begins, the next one ends."""
     spans = []
     begun: Span | None = None
     for event in events:
-        if isinstance(event, DeadAir):
+        if isinstance(event, kind):
             if begun:
                 spans.append(replace(begun, end_s=event.start_s))
             begun = open_span_of(event)

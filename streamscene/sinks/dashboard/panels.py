@@ -40,7 +40,7 @@ def row(state: DashboardState, stream: StreamState, width: int) -> Line:
     if not stream.scores:
         return [*_name(stream, _ROW_NAME), Styled(fit("online", width - _ROW_NAME))]
     effect = _best_effect(stream)
-    context = "DEAD AIR" if stream.dead_air else state.context_name(stream)
+    context = ", ".join(stream.troubles) or state.context_name(stream)
     return [
         *_name(stream, _ROW_NAME),
         _level(stream),
@@ -56,8 +56,7 @@ def _heading(state: DashboardState, stream: StreamState, width: int) -> Line:
         return _offline(stream, _PANEL_NAME, width)
     scene = stream.running_scene
     remarks = [f"{state.context_name(stream)} for {stream.now_s - scene.start_s:.0f} s"]
-    if stream.dead_air:
-        remarks.append("DEAD AIR")
+    remarks += stream.troubles
     if stream.level_db < QUIET_DB:
         remarks.append("very quiet input")
     if stream.title:
@@ -121,7 +120,7 @@ def _name(stream: StreamState, width: int) -> Line:
     """The stream's name, after a mark for its health."""
     if not stream.online:
         mark = Styled("✕ ", "bold red")
-    elif stream.dead_air:
+    elif stream.troubles:
         mark = Styled("! ", "bold yellow")
     else:
         mark = Styled("● ", "green")

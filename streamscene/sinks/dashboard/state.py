@@ -11,6 +11,7 @@ from streamscene.effects.showing import is_shown
 from streamscene.events import Event
 from streamscene.sinks.console import describe
 from streamscene.sinks.dead_air import DeadAirSensor
+from streamscene.sinks.faults import OpenFaults
 
 # Each of these three is more than any terminal shows. Beyond it, the oldest is forgotten.
 MAX_SECONDS = 400  # of timeline, one to a column
@@ -47,6 +48,7 @@ class StreamState:
         self.online = False
         self.reason = "connecting"
         self._dead_air = DeadAirSensor()
+        self._faults = OpenFaults()
         self.title = ""
         self.now_s = 0.0
         self.level_db = _SILENCE_DB
@@ -60,6 +62,12 @@ class StreamState:
         return self._dead_air.on
 
     @property
+    def troubles(self) -> list[str]:
+        """What is wrong with its signal, in capitals."""
+        dead_air = ["dead air"] if self.dead_air else []
+        return [words.upper() for words in dead_air + self._faults.words]
+
+    @property
     def running_scene(self) -> SceneStart:
         return self.scenes[-1]
 
@@ -69,6 +77,7 @@ class StreamState:
 
     def take(self, event: events.StreamEvent) -> None:
         self._dead_air.take(event)
+        self._faults.take(event)
         match event:
             case events.Window():
                 self._take_window(event)
@@ -110,7 +119,7 @@ def _is_alarming(event: events.StreamEvent) -> bool:
     match event:
         case events.Gap() | events.DeadAir(on=True) | events.Status(online=False) | events.Scene(unusual=True):
             return True
-    return False
+    return isinstance(event, events.FaultStart)
 
 
 class DashboardState:

@@ -15,6 +15,7 @@ from streamscene.control.switchboard import Switchboard
 from streamscene.events import Event, to_json
 from streamscene.files import slug
 from streamscene.sinks.dead_air import DeadAirSensor
+from streamscene.sinks.faults import OpenFaults
 from streamscene.sinks.mqtt import discovery, leaves
 from streamscene.sinks.mqtt.entities import Entities, sound_types
 
@@ -42,7 +43,7 @@ def _switch(on: bool) -> bytes:
 
 def _first_payloads(controls: events.Controls) -> dict[str, bytes]:
     """A stream's state before it is online, by leaf."""
-    sensors = [*map(leaves.effect, controls.thresholds), "activity", "dead_air"]
+    sensors = [*map(leaves.effect, controls.thresholds), "activity", "dead_air", *map(leaves.fault, events.FaultKind)]
     return dict.fromkeys(sensors, _switch(on=False)) | _positions(controls) | _WHILE_OFFLINE
 
 
@@ -100,6 +101,7 @@ class Topics:
         self._airing: dict[str, dict[str, bytes]] = {}  # by stream and clip
         self._meters = {stream: _LevelMeter() for stream in names}
         self._dead_air = {stream: DeadAirSensor() for stream in names}
+        self._faults = {stream: OpenFaults() for stream in names}
         self._payloads = {stream: _first_payloads(self._controls[stream]) for stream in names}  # by stream and leaf
         self._told: dict[str, dict[str, discovery.Told]] = {}  # by discovery topic: what the broker holds there
 
@@ -240,6 +242,12 @@ class Topics:
                 return {"activity": _switch(event.on)}
             case events.MatchStart() | events.Match():
                 return self._airing_state(event)
+            case events.FaultStart() | events.Fault():
+                faults = self._faults[event.stream]
+                faults.take(event)
+                return {leaves.fault(event.fault): _switch(faults.has(event.fault))}
+            case events.Scene() if event.loudness_lufs is not None:
+                return {"loudness": f"{event.loudness_lufs:.1f}".encode()}
             case events.Title():
                 return {"title": event.title[:MAX_STATE_CHARACTERS].encode()}
             case events.Status(online=True):
