@@ -40,6 +40,7 @@ class Profile(Table, frozen=True, kw_only=True):
     dimensions: Annotated[int, Meta(ge=2, le=256)] = 16
     least_threshold: Threshold = 0.01
     activity: Weight = 0.0
+    silence_depth_db: Positive | None = None
     features: Literal["encoder", "spectral"] = "encoder"
     search: Literal["means", "states"] = "means"
     closeness_cost: Weight = 0.0

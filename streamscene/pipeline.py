@@ -16,13 +16,13 @@ from streamscene.corrections.corrector import Corrections, Corrector, Lessons
 from streamscene.corrections.marks import Trace
 from streamscene.corrections.tracer import Tracer
 from streamscene.effects.choice import Choice
-from streamscene.effects.levels import ActivityTracker, DeadAirTracker, LevelTracker
+from streamscene.effects.levels import ActivityTracker, DeadAirTracker, Hush, LevelTracker
 from streamscene.effects.model import GENERAL_EFFECTS, Model
 from streamscene.effects.scoring import WINDOW_LAG_HOPS, Memory, Windows, score, score_together
 from streamscene.effects.thresholds import thresholds_for
 from streamscene.effects.tracker import EffectTracker
 from streamscene.effects.window_events import WindowReporter
-from streamscene.events import Gap, Scene, StreamEvent
+from streamscene.events import DeadAir, Gap, Scene, StreamEvent
 from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, WINDOW_S, Floats, spectral_features
 from streamscene.measuring.loudness import HourOf, LoudnessLog
 from streamscene.measuring.run import RunReadings
@@ -44,6 +44,7 @@ class _Plan:
     stream: str
     model: Model
     profile: Profile
+    hush: Hush
     thresholds: Floats  # (effects,), infinite for those that are not to be reported
     scene_length: float
     live: bool
@@ -84,6 +85,7 @@ class Pipeline:
             stream=stream,
             model=model,
             profile=profile,
+            hush=Hush(settings, profile, model.silence),
             thresholds=thresholds_for(model, settings),
             scene_length=settings.scene_length,
             live=live,
@@ -274,14 +276,17 @@ class _Run:
             plan.on_windows(windows._replace(features=features))
         vectors = projected(plan.model, plan.profile, features)
         discounts = self._edges.discounts(vectors, windows) if self._edges else None
+        windows = plan.hush.hushed(windows)
         believed = self._believed(windows)
         specific = self._most_specific(believed)
 
         decided: list[tuple[int, StreamEvent]] = [*measured]
         if plan.window_events:
             decided += self._reporter.push(windows, specific, audio_end_s)
-        decided += self._effects.push(believed, windows.confidence)
-        decided += self._levels.push(windows.level_db)
+        by_level = self._levels.push(windows.level_db)
+        dead_air = {window: event for window, event in by_level if isinstance(event, DeadAir)}
+        decided += self._effects.push(believed, windows.confidence, dead_air)
+        decided += by_level
         decided += self._scenes.push(self._shares(specific), vectors, discounts)
         decided.sort(key=itemgetter(0))  # so that the size of a push cannot change the order
         if self.tracer:

@@ -7,7 +7,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from streamscene.audio.pieces import Audio
-from streamscene.errors import HopelessInputError, InputError
+from streamscene.errors import InputError
 from streamscene.files import printable
 
 NO_AUDIO = "there is no audio track; switch audio on at its source, or use an input that has it"
@@ -47,7 +47,7 @@ class TrackChoice:
             fitting = [n for n in places if _is_in_language(languages[n], self.wanted)]
         if not fitting:
             listed = ", ".join(_described(languages, n) for n in places)
-            raise HopelessInputError(f"there is no audio track {self.wanted}; give --track one of: {listed}")
+            raise InputError(f"there is no audio track {self.wanted}; give --track one of: {listed}")
         return fitting
 
     def note_skipped(self, languages: Sequence[str], chosen: int) -> None:
@@ -89,5 +89,5 @@ def one_channel(audio: Audio, channel: int | None) -> Audio:
         return audio
     channels = audio.samples.shape[1] if audio.samples.ndim == 2 else 1
     if channel > channels:
-        raise HopelessInputError(f"there is no channel {channel}, only {channels}; give a lower --channel")
+        raise InputError(f"there is no channel {channel}, only {channels}; give a lower --channel")
     return Audio(audio.samples.reshape(len(audio.samples), channels)[:, channel - 1 : channel], audio.sample_rate_hz)

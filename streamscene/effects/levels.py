@@ -1,5 +1,11 @@
 """What the level alone says: that something is sounding, or that nothing has for too long."""
 
+import math
+
+import numpy as np
+
+from streamscene.config import Analysis, Profile
+from streamscene.effects.scoring import Windows
 from streamscene.events import Activity, DeadAir
 from streamscene.features import HOP_S, WINDOW_S, Floats
 
@@ -62,6 +68,28 @@ class DeadAirTracker:
     def break_off(self) -> None:
         """Quiet that has not yet lasted long enough does not count across a gap."""
         self._quiet_s = None
+
+
+class Hush:
+    """Makes what is quiet enough for dead air count as silence and as nothing else, whatever the model makes of it."""
+
+    def __init__(self, settings: Analysis, profile: Profile, silence: int) -> None:
+        """Unless dead air is watched for, the level must also lie the profile's depth under the loudest so far."""
+        self._lowest_db = settings.dead_air_db
+        self._depth_db = -math.inf if settings.dead_air_s else profile.silence_depth_db
+        self._silence = silence
+        self._loudest_db = -math.inf
+
+    def hushed(self, windows: Windows) -> Windows:
+        if self._depth_db is None:
+            return windows
+        loudest_db = np.maximum(np.maximum.accumulate(windows.level_db), self._loudest_db)
+        self._loudest_db = float(loudest_db[-1])
+        silent = (windows.level_db < self._lowest_db) & (windows.level_db < loudest_db - self._depth_db)
+        confidence = windows.confidence.copy()
+        confidence[silent] = 0
+        confidence[silent, self._silence] = 1
+        return windows._replace(confidence=confidence)
 
 
 class LevelTracker:

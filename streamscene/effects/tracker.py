@@ -8,13 +8,14 @@ The tracker follows the cheapest path, which switches on where the evidence bega
 
 import math
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from streamscene.effects.kinship import Kinship, odds_of
-from streamscene.events import Effect, EffectStart
+from streamscene.events import DeadAir, Effect, EffectStart
 from streamscene.features import HOP_S, WINDOW_S, Floats
 
 SUSTAIN = 0.6  # an effect that has started goes on at this fraction of its threshold
@@ -63,6 +64,7 @@ class EffectTracker:
         self._stream = stream
         self._kinship = kinship
         self._start_s = start_s
+        self._earliest_s = start_s  # at which an effect can start
         self.set_thresholds(thresholds)
         self._gathering: dict[int, deque[_Evidence]] = {}
         self._sounding: dict[int, _Sounding] = {}
@@ -72,13 +74,18 @@ class EffectTracker:
         self._thresholds: list[float] = thresholds.tolist()
         self._floors = np.minimum(SUSTAIN * thresholds, self._kinship.usual_thresholds)  # of what can matter at all
 
-    def push(self, believed: Floats, heard: Floats) -> list[tuple[int, EffectStart | Effect]]:
+    def push(
+        self, believed: Floats, heard: Floats, dead_air: Mapping[int, DeadAir] | None = None
+    ) -> list[tuple[int, EffectStart | Effect]]:
         """Events, each with the number of the window that decided it.
 
         Both are confidences (n, effects). `heard` holds all, as rivals; `believed` only those that may be reported.
+        `dead_air` holds those events by their windows.
         """
         events: list[tuple[int, EffectStart | Effect]] = []
         for strong in _strong(believed, heard, self._floors):
+            if dead_air and self._window in dead_air:
+                events += [(self._window, effect) for effect in self._follow_dead_air(dead_air[self._window])]
             sure = self._listen(strong)
             if sure or not self._sounding.keys().isdisjoint(self._kinship.parents):
                 events += [(self._window, start) for start in self._starts(sure)]
@@ -94,6 +101,18 @@ class EffectTracker:
             to_the_end = sounding.last_window == self._window - 1
             events.append(self._close(effect, end_s if to_the_end else min(end_s, self._end_s(effect))))
         return events
+
+    def _follow_dead_air(self, dead_air: DeadAir) -> list[Effect]:
+        """No effect but silence reaches into dead air, or across it."""
+        if not dead_air.on:
+            self._earliest_s = dead_air.start_s
+            return []
+        self._gathering.clear()
+        return [
+            self._close(effect, max(sounding.start_s + _SHORTEST_S, min(self._end_s(effect), dead_air.start_s)))
+            for effect, sounding in list(self._sounding.items())
+            if self._kinship.effects[effect] != "silence"
+        ]
 
     def _listen(self, strong: _Strong) -> dict[int, list[_Evidence]]:
         """Keep sounding effects going. Give those that this window makes sure of, each with its evidence."""
@@ -180,7 +199,7 @@ class EffectTracker:
     def _onset_s(self, effect: int, window: int) -> float:
         if window == 0:
             return round(self._start_s, 3)
-        return round(self._start_s + window * HOP_S + self._kinship.habits[effect].lead_s, 3)
+        return round(max(self._earliest_s, self._start_s + window * HOP_S + self._kinship.habits[effect].lead_s), 3)
 
     def _end_s(self, effect: int) -> float:
         sounding = self._sounding[effect]

@@ -96,7 +96,7 @@ class Feed:
         except HopelessInputError as error:
             return Offline(str(error), Outlook.FAILED)
         except InputError as error:
-            return Offline(str(error), Outlook.RETRYING)
+            return Offline(str(error), Outlook.FAILED if source.patient else Outlook.RETRYING)
         except Exception as error:  # one source's fault must not end the others; its text may hold the address
             outlook = Outlook.FAILED if source.patient else Outlook.RETRYING
             return Offline(f"it failed with {type(error).__name__}", outlook)

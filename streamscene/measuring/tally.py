@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from streamscene.audio.r128 import Step
 from streamscene.features import FLOOR_DB
-from streamscene.timeline.spans import Figures
+from streamscene.timeline.spans import Figures, Span
 
 QUIETEST_LUFS = -70  # the absolute gate
 _LOUDEST_LUFS = 10
@@ -58,6 +58,15 @@ class Tally:
         ranks = [max(1, int(share * below[-1] + 0.5)) for share in _RANGE_SHARES]
         low, high = np.searchsorted(below, ranks).tolist()
         return Figures(round(loudness_lufs, 2), (high - low) / _BINS_PER_LU, round(20 * math.log10(self._peak), 2))
+
+
+def summed(periods: Iterable[Span]) -> Figures:
+    """The figures of several stretches together, by their spans' tallies."""
+    tally = Tally()
+    for span in periods:
+        assert span.loudness is not None, "a span with a tally has figures"
+        tally.add_packed(span.tally, span.loudness.true_peak_dbtp)
+    return tally.figures()
 
 
 def _bin(lufs: float) -> int:

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamscene.measuring.tally import summed
 from streamscene.outputs.labels import csv_line
 from streamscene.timeline.periods import Period, period_at, periods
-from streamscene.timeline.spans import EFFECT_KINDS, Span, Timeline
+from streamscene.timeline.spans import EFFECT_KINDS, Figures, Span, SpanKind, Timeline
 
 KINDS = ("speech", "music", "speech_over_music", "silence", "other", "not_monitored")
 TICKS_PER_S = 10
@@ -47,6 +48,7 @@ class _Row(NamedTuple):
     period: str
     length_s: int
     ticks: _Ticks
+    loudness: Figures | None
 
 
 def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
@@ -60,6 +62,7 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
         return _Ticks(kinds=Counter(not_monitored=length))
     sounding = {effect: np.zeros(length, bool) for effect in _COUNTED_EFFECTS}
     lost = np.zeros(length, bool)
+    dead_air = np.zeros(length, bool)
     category = np.full(length, _NO_SCENE)
     numbers: dict[str, int] = {}
     for start_unix, end_unix, span in pieces:
@@ -68,9 +71,13 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
             category[during] = numbers.setdefault(span.label or "(none)", len(numbers) + 1)
         elif span.kind == "gap":
             lost[during] = True
+        elif span.kind == "dead_air":
+            dead_air[during] = True
         else:
             sounding[span.label][during] = True
     category[lost] = _NO_SCENE
+    for effect, ticks_on in sounding.items():
+        ticks_on[dead_air] = effect == "silence"
 
     claims = {  # a tick goes to the first kind that claims it
         "not_monitored": category == _NO_SCENE,
@@ -93,7 +100,7 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
 def _is_counted(span: Span) -> bool:
     if span.kind in EFFECT_KINDS:
         return span.label in _COUNTED_EFFECTS
-    return span.kind in ("scene", "gap") and span.end_s - span.start_s <= _LONGEST_ABSENCE_S
+    return span.kind in ("scene", "gap", "dead_air") and span.end_s - span.start_s <= _LONGEST_ABSENCE_S
 
 
 def _pieces(timeline: Timeline) -> Iterator[_Piece]:
@@ -137,12 +144,25 @@ def kind_totals_s(timeline: Timeline, length_s: float) -> dict[str, float]:
     return {kind: ticks.kinds[kind] / TICKS_PER_S for kind in KINDS}
 
 
+def _loudness_by_period(timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> dict[Period, Figures]:
+    """Each period's figures, over all the pieces of it that were measured."""
+    measured: dict[Period, list[Span]] = defaultdict(list)
+    for timeline in timelines:
+        for span in timeline.spans:
+            if span.kind == SpanKind.LOUDNESS and span.tally:
+                middle_unix = (timeline.origin_unix or 0) + (span.start_s + span.end_s) / 2
+                measured[period_at(middle_unix, zone, unit)].append(span)
+    return {period: summed(spans) for period, spans in measured.items()}
+
+
 def _station_rows(station: str, timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> Iterator[_Row]:
     dated = timelines[0].origin_unix is not None
-    totals = _ticks_by_period(timelines, zone if dated else UTC, unit)
+    zone = zone if dated else UTC
+    totals = _ticks_by_period(timelines, zone, unit)
+    loudness = _loudness_by_period(timelines, zone, unit)
     for n, (period, ticks) in enumerate(totals.items(), 1):
         name = period.name if dated else f"{unit} {n}"
-        yield _Row(station, name, round(period.end - period.start), ticks)
+        yield _Row(station, name, round(period.end - period.start), ticks, loudness.get(period))
 
 
 def airtime(timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> Iterator[str]:
@@ -154,8 +174,10 @@ def airtime(timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> Iterator[
     categories = sorted({name for row in rows for name in row.ticks.categories})
     kind_headings = [f"{kind}_s" for kind in KINDS]
     category_headings = [f"category: {name}" for name in categories]
-    yield csv_line(["stream", unit, "length_s", *kind_headings, *category_headings])
+    loudness_headings = Figures._fields if any(row.loudness for row in rows) else ()
+    yield csv_line(["stream", unit, "length_s", *kind_headings, *loudness_headings, *category_headings])
     for row in rows:
         kinds_s = [row.ticks.kinds[kind] / TICKS_PER_S for kind in KINDS]
         categories_s = [row.ticks.categories[name] / TICKS_PER_S for name in categories]
-        yield csv_line([row.station, row.period, row.length_s, *kinds_s, *categories_s])
+        loudness = row.loudness or [None] * len(loudness_headings)
+        yield csv_line([row.station, row.period, row.length_s, *kinds_s, *loudness, *categories_s])

@@ -74,7 +74,7 @@ def _sound(timeline: Timeline, folder: Path, embed: bool) -> _Sound | None:
         return None
     recording = Path(timeline.stream)
     if embed:
-        return _Sound(_embedded(recording))
+        return _Sound(_embedded(timeline))
     file = linked_file(recording) if recording.is_file() else None  # a pipe cannot be read again
     return _Sound(_link(recording, folder), file) if file else None
 
@@ -87,10 +87,10 @@ def _link(recording: Path, folder: Path) -> str:
     return "./" + quote(os.fsencode(relative.as_posix()))
 
 
-def _embedded(recording: Path) -> str:
+def _embedded(timeline: Timeline) -> str:
     file = io.BytesIO()
     with encoder(file, _EMBEDDED, SAMPLE_RATE_HZ, channels=1) as write:
-        for block in mono_blocks(recording):
+        for block in mono_blocks(Path(timeline.stream), timeline.track, timeline.channel):
             if len(block):
                 write(block)
     return "data:audio/mpeg;base64," + base64.b64encode(file.getvalue()).decode()

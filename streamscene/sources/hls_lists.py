@@ -70,13 +70,39 @@ def lists_segments(playlist: Playlist) -> bool:
 def variants(playlist: Playlist) -> list[str]:
     """The addresses in a master list, the best first: the default sound alone, then from the smallest picture up."""
     master = _parse(playlist)
-    by_bandwidth = sorted(master["playlists"], key=lambda variant: variant["stream_info"]["bandwidth"])
-    mixed = [variant["uri"] for variant in by_bandwidth]
-    sounds = [media for media in master["media"] if media.get("type") == "AUDIO"]
+    sounds = _sounds(master)
     defaults = [sound for sound in sounds if _is_yes(sound, "default")]
     selectable = [sound for sound in sounds if _is_yes(sound, "autoselect")]
     # A sound with no address is inside the variants. Other languages never stand in for the default.
-    return [sound["uri"] for sound in defaults or selectable or sounds if sound.get("uri")] + mixed
+    return [sound["uri"] for sound in defaults or selectable or sounds if sound.get("uri")] + _mixed(master)
+
+
+class Rendition(NamedTuple):
+    language: str
+    addresses: list[str]  # the best first
+
+
+def renditions(playlist: Playlist) -> list[Rendition]:
+    """The sounds that a master list offers. Each group of them is the same offer in another quality."""
+    master = _parse(playlist)
+    sounds = _sounds(master)
+    return [
+        Rendition(
+            language=sound.get("language", ""),
+            addresses=[sound["uri"]] if sound.get("uri") else _mixed(master),
+        )
+        for sound in sounds
+        if sound.get("group_id") == sounds[0].get("group_id")
+    ]
+
+
+def _sounds(master: _Fields) -> list[_Fields]:
+    return [media for media in master["media"] if media.get("type") == "AUDIO"]
+
+
+def _mixed(master: _Fields) -> list[str]:
+    by_bandwidth = sorted(master["playlists"], key=lambda variant: variant["stream_info"]["bandwidth"])
+    return [variant["uri"] for variant in by_bandwidth]
 
 
 def _is_yes(media: _Fields, attribute: str) -> bool:

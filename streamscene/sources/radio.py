@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from streamscene.audio.pieces import Audio, Titled, length_s
+from streamscene.audio.tracks import ANY_TRACK
 from streamscene.errors import HopelessInputError, InputError, StreamsceneError
 from streamscene.net.address import Address, parse_address
 from streamscene.net.body import Body
@@ -86,9 +87,26 @@ class Radio(Source):
         if hls_lists.lists_segments(playlist):
             yield from self._play_segments(web, playlist)
         elif hls_lists.lists_variants(playlist):
-            yield from self._play_entries(web, playlist, hls_lists.variants(playlist), depth, only_one=True)
+            yield from self._play_master(web, playlist, depth)
         else:
             yield from self._play_entries(web, playlist, playlist.entries(), depth, only_one=False)
+
+    def _play_master(self, web: Web, playlist: Playlist, depth: int) -> Pieces:
+        """Where a master list offers sounds, they are the tracks. Otherwise those are inside its variants."""
+        track = self.track
+        entries = hls_lists.variants(playlist)
+        if offered := hls_lists.renditions(playlist):
+            languages = [sound.language for sound in offered]
+            if track.wanted is None:
+                chosen = next((n for n, sound in enumerate(offered) if sound.addresses[:1] == entries[:1]), 0)
+                track.note_skipped(languages, chosen)
+            else:
+                entries = offered[track.fitting(languages)[0]].addresses
+            self.track = ANY_TRACK
+        try:
+            yield from self._play_entries(web, playlist, entries, depth, only_one=True)
+        finally:
+            self.track = track
 
     def _play_segments(self, web: Web, playlist: Playlist) -> Pieces:
         follower = hls.Follower(web, playlist.url, hls_lists.parse_segments(playlist), self._hls_position, self)

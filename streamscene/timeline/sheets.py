@@ -153,7 +153,7 @@ def _kind(entry: Entry) -> str:
     """Our own label files say in the text what is not an effect. Others may have a column for it."""
     if entry.text.startswith(SCENE_PREFIX):
         return "scene"
-    for kind in ("gap", "title", "match", "repeat", "break"):
+    for kind in ("gap", "title", "match", "repeat", "break", "fault", "loudness"):
         if entry.text.startswith(f"{kind}: "):
             return kind
     if entry.text == "dead air":

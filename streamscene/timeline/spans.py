@@ -91,6 +91,8 @@ class Timeline:
     origin_unix: float | None = None
     levels_db: bytes = b""  # below full scale, one for each window
     groups: tuple[tuple[str, ...], ...] = ()  # of effects
+    track: int | str | None = None  # and channel: what was heard of a recording, if the user chose
+    channel: int | None = None
 
 
 def span_of(event: StreamEvent) -> Span | None:

@@ -10,6 +10,7 @@ from streamscene.errors import InputError
 from streamscene.outputs.split import Cut, Recording, encoding_for, split
 from tests.audio.media import joined, picture, tone, total_s
 from tests.running import cli
+from tests.sounds import real, wav
 
 
 def cut(recording, suffix, *spans):
@@ -102,3 +103,16 @@ def test_the_command_says_when_wav_stands_in_for_flac(tmp_path):
     done = cli("split", noise(tmp_path / "a.wav", 64, "PCM_24"), "-o", tmp_path / "out")
     assert "the pieces are WAV" in done.stderr
     assert soundfile.info(done.stdout.strip()).channels == 64
+
+
+def test_speech_can_be_kept_without_what_is_spoken_over_music(tmp_path):
+    speech = real("speech", 20)
+    recording = wav(tmp_path / "a.wav", np.concatenate([speech, speech + real("music", 20, level=0.03), speech]))
+
+    def lengths_s(*options):
+        done = cli("split", recording, "--keep", "speech", "-o", tmp_path / str(len(options)), *options)
+        return [soundfile.info(path).duration for path in done.stdout.splitlines()]
+
+    assert sum(lengths_s("--profile", "broadcast")) == approx(60, abs=0.1)
+    assert lengths_s("--profile", "broadcast", "--without", "music") == approx([20, 20], abs=2)
+    assert lengths_s("--profile", "broadcast", "--without", "music", "--scene-length", 100) == approx([20, 20], abs=2)

@@ -7,7 +7,7 @@ from streamscene.config import Stream
 from streamscene.effects.model import Model
 from streamscene.effects.showing import BACKDROP
 from streamscene.effects.thresholds import switched_on
-from streamscene.events import Controls
+from streamscene.events import Controls, FaultKind
 from streamscene.sinks.mqtt import leaves, looks
 
 Entity = dict[str, Any]  # a component of a discovery payload
@@ -36,6 +36,14 @@ class Entities:
         sensors["dead_air"] = _entity(
             "binary_sensor", "Dead air", enabled=self._settings.dead_air_s > 0, device_class="problem"
         )
+        is_station = self._settings.profile == "broadcast"
+        for kind in FaultKind:
+            name = kind.words.capitalize()
+            sensors[leaves.fault(kind)] = _entity("binary_sensor", name, enabled=is_station, device_class="problem")
+        if self._settings.loudness:
+            sensors["loudness"] = _entity(
+                "sensor", "Loudness", icon="mdi:volume-high", unit_of_measurement="LUFS", state_class="measurement"
+            )
         sensors[leaves.CATEGORY] = _entity(
             "sensor", "Context", icon="mdi:shape-outline", json_attributes_topic=f"{self._root}/scene"
         )

@@ -17,6 +17,10 @@ def effect(name: str) -> str:
     return f"effect/{slug(name)}"
 
 
+def fault(kind: str) -> str:
+    return f"fault/{kind}"
+
+
 def threshold(name: str) -> str:
     return f"threshold/{slug(name)}"
 
