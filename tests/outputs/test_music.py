@@ -57,7 +57,9 @@ def test_a_recorded_station_gives_its_titles_and_agrees_with_air_time(tmp_path):
     path = joined(tmp_path / "station.ogg", *links)
 
     def rows(format):
-        return list(csv.DictReader(cli("analyze", path, "--profile", "broadcast", "--format", format).stdout.split("\n")))
+        return list(
+            csv.DictReader(cli("analyze", path, "--profile", "broadcast", "--format", format).stdout.split("\n"))
+        )
 
     pieces, (hour,) = rows("music"), rows("airtime")
     assert [(row["title"], float(row["start_s"])) for row in pieces] == [("One", 0), ("Two", approx(40, abs=2))]
