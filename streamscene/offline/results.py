@@ -74,10 +74,11 @@ def file_events(
     path: Path,
     progress: Callable[[int], None] | None = None,
     tell: Callable[[str], None] | None = None,
+    on_title: Callable[[float, str], None] | None = None,
 ) -> Iterator[StreamEvent]:
     """Run a file through a pipeline. What could be read of a bad file comes before its InputError.
 
-    `tell` is given a line if audio tracks are skipped.
+    `tell` is given a line if audio tracks are skipped, and `on_title` each title in an Ogg file, after its time.
     """
     settings = pipeline.settings
     cutter = Cutter(channel=settings.channel, loudness=settings.loudness, least_hops=BATCH_HOPS // 2)
@@ -85,7 +86,8 @@ def file_events(
     try:
         for piece in read_file(path, progress=progress, track=TrackChoice(settings.track, tell)):
             if isinstance(piece, Titled):
-                yield Title(pipeline.stream, round(read_s, 3), piece.title)
+                if on_title:
+                    on_title(round(read_s, 3), piece.title)
                 continue
             read_s += length_s(piece)
             for cut in cutter.cut(piece):
@@ -118,6 +120,9 @@ def analyze_file(
     """One file's result. With `on_window`, windows are handed over as they come instead of piling up in it."""
     result = Result(path)
 
+    def keep_title(at_s: float, title: str) -> None:
+        result.events.append(Title(pipeline.stream, at_s, title))
+
     def keep_levels(windows: Windows) -> None:
         result.levels_db += np.clip(-windows.level_db, 0, _QUIETEST_DB).astype(np.uint8).tobytes()
 
@@ -133,7 +138,7 @@ def analyze_file(
     into_hour_s = job.into_hour_s.get(path, 0.0)
     pipeline.hour_of = lambda at_s: (into_hour_s + at_s) // HOUR_S
     try:
-        for event in file_events(pipeline, Path(path), progress, result.notes.append):
+        for event in file_events(pipeline, Path(path), progress, result.notes.append, keep_title):
             if on_window and isinstance(event, Window):
                 on_window(event)
             else:

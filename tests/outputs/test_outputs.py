@@ -15,8 +15,9 @@ from streamscene.outputs.airtime import airtime
 from streamscene.outputs.labels import FORMATS
 from streamscene.timeline.sheets import read_labels
 from streamscene.timeline.spans import Span, Timeline
+from tests.audio.media import tone
 from tests.running import cli, refused
-from tests.sounds import RATE, program, programme, wav
+from tests.sounds import RATE, ROOT, program, programme, wav
 
 PARIS = ZoneInfo("Europe/Paris")
 NASTY = '=a;b#c\\d "e" <f> & -->\tg\nh'
@@ -40,7 +41,20 @@ def probe(path, what):
 def test_ffprobe_reads_the_chapters(tmp_path):
     chapters = probe(written(tmp_path, "ffmetadata"), "chapters")
     assert [(float(c["start_time"]), float(c["end_time"])) for c in chapters] == [(0, 20), (20, 3700.2)]
-    assert chapters[0]["tags"]["title"] == " ".join(NASTY.split())
+    assert [chapter["tags"]["title"] for chapter in chapters] == ["1. " + " ".join(NASTY.split()), "2. b"]
+
+
+@pytest.mark.parametrize("suffix", ["mp3", "m4a"])
+def test_the_manuals_command_puts_the_chapters_into_a_recording(tmp_path, suffix):
+    spans = [Span("a", "scene", 0, 1.5, "speech"), Span("a", "scene", 1.5, 4, "música")]
+    (tmp_path / "show.ffmeta").write_text("".join(FORMATS["ffmetadata"].lines([Timeline("a", spans)], PARIS)), "utf-8")
+    tone(tmp_path / f"show.{suffix}", "-metadata", "artist=Us")
+    manual = (ROOT / "docs/broadcast.md").read_text(encoding="utf-8")
+    (command,) = [line.split() for line in manual.splitlines() if line.startswith(f"ffmpeg -i show.{suffix}")]
+    subprocess.run([program("ffmpeg"), *command[1:]], cwd=tmp_path, check=True, capture_output=True)
+    chapters = probe(tmp_path / command[-1], "chapters")
+    assert [(float(c["start_time"]), c["tags"]["title"]) for c in chapters] == [(0, "1. speech"), (1.5, "2. música")]
+    assert probe(tmp_path / command[-1], "format")["tags"]["artist"] == "Us"
 
 
 def test_ffmpeg_reads_the_subtitles(tmp_path):

@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from streamscene.config import Metrics
 from streamscene.errors import StreamsceneError
-from streamscene.events import DeadAir, Effect, EffectStart, Gap, Scene, Status, Window
+from streamscene.events import DeadAir, Effect, EffectStart, FaultKind, FaultStart, Gap, Scene, Status, Window
 from streamscene.sinks.base import Sink
 from streamscene.sinks.metrics import MetricsSink
 from tests.servers import answers, free_port
@@ -44,10 +44,11 @@ def test_the_page_holds_these_series_and_no_others():
                 EffectStart(HALL, "dog", 0, 1),
                 Effect(HALL, "dog", 0, 1, 1),
                 EffectStart(HALL, "siren", 1, 1),
-                Scene(HALL, 0, 2, {"dog": 1}, 1),
+                Scene(HALL, 0, 2, {"dog": 1}, 1, loudness_lufs=-23),
                 Gap(HALL, 2, 4.5, "lost"),
                 Scene(HALL, 2, 4.5, {}, 3),
                 DeadAir(HALL, 5, on=True),
+                FaultStart(HALL, "clipping", 5),
             ]
         )
         other.dropped = 3
@@ -66,6 +67,9 @@ def test_the_page_holds_these_series_and_no_others():
         ("streamscene_effects_total", "dog", "idle"): 0,
         ("streamscene_dead_air", HALL): 1,
         ("streamscene_dead_air", "idle"): 0,
+        **{("streamscene_fault", kind, stream): 0 for kind in FaultKind for stream in (HALL, "idle")},
+        ("streamscene_fault", "clipping", HALL): 1,
+        ("streamscene_loudness_lufs", HALL): -23,
         ("streamscene_audio_seconds_total", HALL): 1,
         ("streamscene_audio_seconds_total", "idle"): 0,
         ("streamscene_lost_seconds_total", HALL): 2.5,

@@ -5,12 +5,14 @@ import random
 import pytest
 
 from streamscene.audio.pieces import Lost
+from streamscene.audio.tracks import TrackChoice
 from streamscene.errors import InputError
 from streamscene.net.http import Web
 from streamscene.sources import hls, hls_parts
 from streamscene.sources.base import Source
 from streamscene.sources.hls_lists import Key, Part, Segment, parse_segments, variants
 from streamscene.sources.playlist import Playlist
+from tests.audio.media import tone
 from tests.running import Listening, until
 from tests.servers import answer, play, scripted_server, web_server
 from tests.sounds import ffmpeg, of
@@ -72,6 +74,21 @@ def test_live_hls(stack, bark, tmp_path, segment_type):
     first, second = (listening.wait("effect_start", n, effect="dog")["start_s"] for n in (2, 3))
     assert second - first == pytest.approx(8, abs=0.6)
     assert not of(listening.end(), "gap")
+
+
+def test_a_master_lists_sounds_are_its_tracks(stack, tmp_path):
+    master = ["#EXTM3U"]
+    for language, seconds in (("en", 2), ("fr-CA", 4)):
+        tone(tmp_path / f"{language}.m3u8", "-c:a", "aac", "-hls_playlist_type", "vod", seconds=seconds)
+        master.append(f'#EXT-X-MEDIA:TYPE=AUDIO,GROUP-ID="a",LANGUAGE="{language}",URI="{language}.m3u8"')
+    (tmp_path / "top.m3u8").write_text("\n".join(master))
+    url = f"{web_server(stack, tmp_path).url}/top.m3u8"
+    told = []
+    for wanted, seconds in ((None, 2), (2, 4), ("fra", 4), ("en", 2)):
+        source = unpaced(url)
+        source.track = TrackChoice(wanted, told.append)
+        assert heard_s(source.pieces()) == pytest.approx(seconds, abs=0.1)
+    assert told == ["reading audio track 1 (en); skipped 2 (fr-CA); choose with --track"]
 
 
 def test_sound_alone_comes_first_and_then_the_smallest_picture():
