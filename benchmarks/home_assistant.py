@@ -1,7 +1,7 @@
 """Entities, commands and the blueprint, in a real Home Assistant core with only `http`, `api` and `mqtt`.
 
-Home Assistant needs a Python of its own (`pip install homeassistant paho-mqtt aiohasupervisor`), and that one runs this file, in a
-network namespace, with streamscene's Python as the argument:
+Home Assistant needs a Python of its own (`pip install homeassistant paho-mqtt aiohasupervisor`). That one runs this
+file, in a network namespace, with streamscene's Python as the argument:
 
     unshare -n sh -c 'ip link set lo up && HA/bin/python benchmarks/home_assistant.py .venv/bin/python'
 """

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from operator import itemgetter
 
+import msgspec
 import numpy as np
 
 from streamscene.airings.listener import Listener
@@ -33,6 +34,7 @@ from streamscene.timeline.periods import HOUR_S
 
 BATCH_HOPS = 128  # bounds the memory of a push of any size
 _WINDOW_HOPS = round(WINDOW_S / HOP_S)
+_REPORTING_SETTINGS = ("thresholds", "only", "ignore", "enable", "mute", "never_mute", "hours")
 _FAINT = 0.1  # dozens of scores under this would add up to a likeness between all scenes
 _SHORTEST_TAIL_SAMPLES = HOP_SAMPLES // 5  # less than this at the very end is not worth a window of its own
 
@@ -95,6 +97,7 @@ class Pipeline:
             listeners=listeners,
         )
         self._choice = Choice(settings.only)
+        self._corrections: Corrections | None = None
         self._lessons: Lessons | None = None
         self._traces: list[Trace] = []
         self._run: _Run | None = None
@@ -123,8 +126,39 @@ class Pipeline:
         if self._run is not None:
             self._run.set_thresholds(thresholds)
 
+    def take_over(self, successor: "Pipeline") -> list[StreamEvent]:
+        """Go on with the model and settings of a pipeline that has not begun. What cannot outlast that is ended."""
+        old, new = self.settings, successor.settings
+        events = [] if self._can_run_on_as(successor) else self.finish()
+        if (old.dead_air_s, old.dead_air_db) != (new.dead_air_s, new.dead_air_db):
+            events += self._dead_air.give_up(self.time_s) if self._dead_air else []
+            self._dead_air = successor._dead_air
+        if old.loudness != new.loudness:
+            events += self.loudness.close_hour() if self.loudness else []
+            self.loudness = successor.loudness
+            successor.hour_of = self.hour_of
+        self.model, self.settings, self._plan = successor.model, new, successor._plan
+        self._choice.only = new.only
+        if self._run is not None:
+            self._run.set_thresholds(self._plan.thresholds)
+        elif self._corrections is not None:
+            self.correct(self._corrections)
+        return events
+
+    def _can_run_on_as(self, successor: "Pipeline") -> bool:
+        """Whether they differ only in what is reported, so that the running scene and effects need not end."""
+        reporting = {key: getattr(self.settings, key) for key in _REPORTING_SETTINGS}
+        ours, theirs = self._plan, successor._plan
+        return (
+            msgspec.structs.replace(successor.settings, **reporting) == self.settings
+            and theirs.model is ours.model
+            and (theirs.profile, theirs.window_events) == (ours.profile, ours.window_events)
+            and theirs.listeners == ours.listeners
+        )
+
     def correct(self, corrections: Corrections) -> None:
         """Follow these from the next window on. After a first call, before any audio, events also leave traces."""
+        self._corrections = corrections
         self._lessons = Lessons(corrections, self.model, self.stream)
         if self._run is not None:
             assert self._run.corrector is not None

@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -43,29 +44,49 @@ class Switchboard:
         self._files = SwitchFiles(data_dir)
         self._switches: dict[str, Switches] = {}
         self._changed: set[str] = set()
-        self.configure(config, model)
+        self._configure(config, model)
+        self._forget_lapsed()
         # At the start there is news only of a stream that does not simply follow its settings.
         self._changed = {name for name, switches in self._switches.items() if switches != Switches()}
         self._changed |= {name for name, controls in self.state.items() if not controls.in_hours}
 
-    def configure(self, config: Config, model: Model) -> None:
-        """Go on with other settings or another model. Bad ones are refused, and change nothing."""
+    def _configure(self, config: Config, model: Model) -> None:
         panels = {stream.name: _Panel(stream, model) for stream in config.streams}
         self._zone = zone_named(config.timezone) if any(stream.hours for stream in config.streams) else None
         self.config = config
         self.model = model
         self._panels = panels
-        for name, panel in panels.items():
-            switches = self._switches.get(name) or self._files.load(name)
-            self._switches[name] = panel.without_lapsed(switches)
-            if self._switches[name] != switches:
-                self._save(name)
+        for name in panels:
+            if name not in self._switches:
+                self._switches[name] = self._files.load(name)
         self.state = {name: self._controls(name) for name in panels}
-        self._changed = set(panels)
+
+    @contextmanager
+    def changing_to(self, config: Config, model: Model) -> Iterator[None]:
+        """Go on with other settings or another model, unless they are bad or the block fails.
+
+        The block must pass on every stream's `state`.
+        """
+        before = self.config, self.model
+        self._configure(config, model)
+        try:
+            yield
+        except BaseException:
+            self._configure(*before)
+            raise
+        self._forget_lapsed()
+        self._changed.clear()
+
+    def _forget_lapsed(self) -> None:
+        for name, panel in self._panels.items():
+            switches = panel.without_lapsed(self._switches[name])
+            if switches != self._switches[name]:
+                self._switches[name] = switches
+                self._save(name)
 
     def thresholds_in_settings(self, stream: str) -> Mapping[str, float]:
         """Those of the effects that are on, as they would be without any command."""
-        return self._panels[stream].thresholds
+        return self._panels[stream].thresholds if stream in self._panels else {}
 
     def check_stream(self, name: str) -> None:
         if name not in self._panels:
@@ -128,7 +149,8 @@ class Switchboard:
             self._changed.add(name)
 
     def _controls(self, name: str) -> Controls:
-        panel, switches = self._panels[name], self._switches[name]
+        panel = self._panels[name]
+        switches = panel.without_lapsed(self._switches[name])
         moved = {effect: moved.to for effect, moved in switches.thresholds.items() if effect in panel.thresholds}
         in_hours = self._in_hours(panel)
         return Controls(

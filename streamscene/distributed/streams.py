@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from streamscene.distributed.takeover import StreamProgress
 from streamscene.effects.model import Model
 from streamscene.errors import StreamsceneError
 from streamscene.events import Controls
+from streamscene.live.history_writer import catalogue_name
 from streamscene.live.streams import LocalStreams, Output, Resume
 from streamscene.net.address import is_url
 from streamscene.sources.base import STALL_S
@@ -44,7 +46,11 @@ class _Worker:
     ) -> None:
         # Windows say how far each stream has got.
         self._streams = LocalStreams(model, config, streams, windows=True, resume=resume)
+        self._ends: list[Output] = []  # of what new settings have cut short
         self._control(controls)
+
+    def configure(self, model: Model, config: Config, controls: dict[str, Controls]) -> None:
+        self._ends += self._streams.configure(model, config, controls)
 
     def start(self) -> None:
         self._streams.start()
@@ -60,7 +66,8 @@ class _Worker:
         self._control(controls)
         if stop:
             self._streams.stop()
-        events = self._streams.poll(_AUDIO_WAIT_S)
+        events = self._ends + self._streams.poll(_AUDIO_WAIT_S)
+        self._ends = []
         return _Reply(events, self._streams.take_traces(), self._streams.done, self._streams.failures)
 
 
@@ -79,6 +86,10 @@ def _check_source(stream: Stream) -> None:
     if not is_url(stream.source):
         raise StreamsceneError(f"{stream.name}: with --ray each source must be an address that every node can reach")
     source_for(stream)  # refuses a bad address here, and not in a worker
+
+
+def _catalogues(config: Config) -> dict[str, str]:
+    return {stream.name: catalogue_name(stream) for stream in config.streams}
 
 
 class RayStreams:
@@ -104,6 +115,29 @@ class RayStreams:
     def start(self) -> None:
         for share in self._shares:
             self._start_worker(share)
+
+    def prepare(self, config: Config) -> None:
+        """Each worker reads what it needs."""
+
+    def configure(
+        self, model: Model, config: Config, controls: Mapping[str, Controls], windows: bool | None = None
+    ) -> list[Output]:
+        """Each worker keeps its streams. The ends of what this cuts short come with its next reply."""
+        settings = {stream.name: stream for stream in config.streams}
+        if _catalogues(config) != _catalogues(self._config):
+            raise StreamsceneError("with --ray, other streams or profiles take a restart")
+        for stream in config.streams:
+            _check_source(stream)
+        LocalStreams(model, config, config.streams, windows=True)  # refuses here what a worker would refuse
+        self._shared_model = ray.put(model)
+        self._config = config
+        self._controls = dict(controls)
+        for share in self._shares:
+            share.streams = [settings[stream.name] for stream in share.streams]
+            share.controls = []
+            own = {stream.name: controls[stream.name] for stream in share.streams}
+            share.worker.configure.remote(self._shared_model, config, own)
+        return []
 
     def control(self, controls: Controls) -> None:
         """They go to the stream's worker with the next request."""

@@ -65,6 +65,10 @@ class DeadAirTracker:
                 return DeadAir(self._stream, self._quiet_s, on=True)
         return None
 
+    def give_up(self, at_s: float) -> list[DeadAir]:
+        """The all-clear, if it is owed, from a tracker that is to hear no more."""
+        return [DeadAir(self._stream, at_s, on=False)] if self._dead else []
+
     def break_off(self) -> None:
         """Quiet that has not yet lasted long enough does not count across a gap."""
         self._quiet_s = None

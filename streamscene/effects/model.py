@@ -102,6 +102,14 @@ class Model:
     def encoder(self) -> Encoder:
         return Encoder(self.arrays["trunk"].tobytes(), self.arrays["head"].tobytes())
 
+    def is_same(self, other: "Model") -> bool:
+        """Whether it scores as the other does, though it may have been read again."""
+        if self is other:
+            return True
+        if self.effects != other.effects or self.arrays.keys() != other.arrays.keys():
+            return False
+        return all(array.tobytes() == other.arrays[key].tobytes() for key, array in self.arrays.items())
+
     def figures(self, effect: int) -> Figures:
         """What was measured of an effect. AudioSet's classes have no figures of their own."""
         if effect >= len(self.arrays["figures"]):

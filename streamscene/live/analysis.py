@@ -1,11 +1,14 @@
 """The blocking work of `listen`, a step at a time: commands, audio, and the history."""
 
+from collections.abc import Mapping
 from typing import Protocol
 
+from streamscene.config import Config
 from streamscene.control.commands import Command, Correction, NameScene
 from streamscene.control.controller import Controller
 from streamscene.corrections.corrector import Corrections
 from streamscene.corrections.marks import Trace
+from streamscene.effects.model import Model
 from streamscene.errors import StreamsceneError
 from streamscene.events import Controls, Event
 from streamscene.live.correcting import Correcting
@@ -19,6 +22,10 @@ class Streams(Protocol):
 
     def start(self) -> None: ...
     def poll(self) -> list[Output]: ...
+    def prepare(self, config: Config) -> None: ...
+    def configure(
+        self, model: Model, config: Config, controls: Mapping[str, Controls], windows: bool | None = None
+    ) -> list[Output]: ...
     def control(self, controls: Controls) -> None: ...
     def correct(self, corrections: Corrections) -> None: ...
     def take_traces(self) -> list[Trace]: ...
@@ -60,10 +67,20 @@ class Analysis:
         news, self._news = self._news, []
         if news:
             self._streams.wake()
-        outputs = self._streams.poll()
+        return news + self._process(self._streams.poll())
+
+    def follow_switchboard(self, windows: bool | None = None) -> list[Event | Sound]:
+        """Within its `changing_to`: take up its settings and model, and give the ends of what that cuts short."""
+        switchboard = self._switchboard
+        outputs = self._streams.configure(switchboard.model, switchboard.config, switchboard.state, windows)
+        ends = self._process(outputs)
+        self._history.configure(switchboard.config)
+        return ends
+
+    def _process(self, outputs: list[Output]) -> list[Event | Sound]:
         if self._correcting:
             self._correcting.keep(outputs, self._streams.take_traces(), self._switchboard.config)
-        return news + self._history.process([*outputs, *self._controller.take_clips()])
+        return self._history.process([*outputs, *self._controller.take_clips()])
 
     def last_step(self) -> list[Event | Sound]:
         """Once the streams are done: the clips that ended with them."""

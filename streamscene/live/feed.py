@@ -26,7 +26,7 @@ _WATCH_S = 2.0  # stalls are looked for more often than this, unless the process
 
 
 class Feed:
-    """One thread calls `run`. Another takes from `ring`, and may set `paused`, `stop` it and look for stalls."""
+    """One thread calls `run`. Another takes from `ring`, and may pause or stop it, and look for stalls."""
 
     def __init__(
         self, source: Source, wake: threading.Event, recorder: Recorder | None = None, cutter: Cutter | None = None
@@ -34,12 +34,13 @@ class Feed:
         self.source = source
         self.ring = Ring(wake)
         self.sample_rate_hz = SAMPLE_RATE_HZ  # of the latest audio
-        self._recorder = recorder
+        self.recorder = recorder  # it may be replaced, and then ends its file with the next packet
+        self._recording: Recorder | None = None  # the one that was last written to
         self._cutter = cutter or Cutter()
         self._alive_at = time.monotonic()  # of the last sample, or the start of the present or coming attempt
         self._watched_at = self._alive_at
         self.paused = False  # while it is, nothing is recorded
-        source.tap = self._record if recorder else None
+        source.tap = self._record if recorder or not source.patient else None  # a reload may ask for a recorder
 
     def run(self) -> None:
         """Deliver until the source ends, fails for good or is stopped."""
@@ -77,11 +78,12 @@ class Feed:
         return True
 
     def _record(self, packet: "av.Packet[Any]", frames: Sequence[av.AudioFrame]) -> None:
-        assert self._recorder is not None
-        if self.paused:
-            self._recorder.close()
-        else:
-            self._recorder.write(packet, frames)
+        recorder = None if self.paused else self.recorder
+        if self._recording and self._recording is not recorder:
+            self._recording.close()
+        self._recording = recorder
+        if recorder:
+            recorder.write(packet, frames)
 
     def _attempt(self) -> Offline:
         """Connect once, deliver for as long as that lasts, and say why it is over."""
@@ -138,8 +140,8 @@ class Feed:
                 return
 
     def _break_off(self, offline: Offline) -> None:
-        if self._recorder:
-            self._recorder.close()
+        if self._recording:
+            self._recording.close()
         *_, tail = self._cutter.finish()  # no hop waits in a live stream's cutter
         assert isinstance(tail, Tail)
         if len(tail.samples):

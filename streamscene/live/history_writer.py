@@ -11,7 +11,7 @@ from functools import partial
 
 from streamscene.categories.labeller import Labeller
 from streamscene.categories.rules import checked_name
-from streamscene.config import Config, Stream, load_profile
+from streamscene.config import Config, Profile, Stream, load_profile
 from streamscene.errors import StreamsceneError
 from streamscene.events import Category, Context, EffectGroups, Event, Scene, Status, StreamEvent, Window
 from streamscene.history.backlog import Backlog
@@ -44,7 +44,6 @@ class HistoryWriter:
     """Used by one thread at a time. Co-clustering runs on a thread of its own, and is taken over when it is done."""
 
     def __init__(self, config: Config) -> None:
-        self._config = config
         self._history = History(config.data_dir)
         self._backlog = Backlog(self._history)
         self._revision: int | None = None  # of the history, when its catalogues were last read
@@ -55,20 +54,38 @@ class HistoryWriter:
         self._retry_at = 0.0
         self._failed_at = -math.inf
         self._pool = ThreadPoolExecutor(max_workers=1, thread_name_prefix="co-clustering")
-        self._records = {
-            stream.name: StreamRecord(self._backlog, catalogue_name(stream), Labeller(stream.mute, stream.never_mute))
-            for stream in config.streams
-        }
-        self._running_scenes: dict[str, Context] = {}  # by stream
+        # These two go by stream.
+        self._records: dict[str, StreamRecord] = {}
+        self._running_scenes: dict[str, Context] = {}
         # These three go by the catalogue's name.
-        profiles = {catalogue_name(stream): load_profile(stream.profile) for stream in config.streams}
-        self._copies = {name: WorkingCopy(name, profile) for name, profile in profiles.items()}
-        self._reclusterers = {
-            name: Reclusterer(self._history, self._backlog, self._records_of(name), self._pool) for name in profiles
-        }
+        self._sharing: dict[str, list[StreamRecord]] = {}
+        self._copies: dict[str, WorkingCopy] = {}
+        self._reclusterers: dict[str, Reclusterer] = {}
+        self.configure(config)
 
-    def _records_of(self, catalogue: str) -> list[StreamRecord]:
-        return [record for record in self._records.values() if record.catalogue == catalogue]
+    def configure(self, config: Config) -> None:
+        """Follow these settings from now on. A stream that they drop keeps its record, for a clip that comes late."""
+        self._config = config
+        self._forget_at = 0.0
+        for stream in config.streams:
+            name = catalogue_name(stream)
+            self._open_catalogue(name, load_profile(stream.profile))
+            record = self._records.get(stream.name)
+            if record is None or record.catalogue != name:
+                if record is not None:
+                    self._sharing[record.catalogue].remove(record)
+                record = self._records[stream.name] = StreamRecord(self._backlog, name, Labeller({}))
+                self._sharing[name].append(record)
+            record.labeller.mute = stream.mute
+            record.labeller.never_mute = stream.never_mute
+
+    def _open_catalogue(self, name: str, profile: Profile) -> None:
+        if name in self._copies and self._copies[name].catalogue.profile == profile:
+            return
+        self._copies[name] = WorkingCopy(name, profile)
+        records = self._sharing.setdefault(name, [])
+        self._reclusterers[name] = Reclusterer(self._history, self._backlog, records, self._pool)
+        self._revision = None  # so that it is read
 
     @property
     def reclustering(self) -> bool:
@@ -108,7 +125,7 @@ class HistoryWriter:
         category, replaced = catalogue.pin(name, [running.effects])
         for id in replaced:
             self._backlog.relabel_later(catalogue.name, partial(self._history.move, catalogue.name, id, category.id))
-            for sharing in self._records_of(catalogue.name):
+            for sharing in self._sharing[catalogue.name]:
                 sharing.labeller.follow_merge(id, category.id)
         announced = record.labeller.settle(running, category, catalogue)
         record.checkpoint(running, now=True)
@@ -199,7 +216,7 @@ class HistoryWriter:
 
     def _follow_new_ids(self, catalogue: str, new_ids: Mapping[int, int]) -> None:
         self._backlog.rebase(catalogue, new_ids)
-        for record in self._records_of(catalogue):
+        for record in self._sharing[catalogue]:
             current = record.labeller.current
             if current is not None and current in new_ids:
                 record.labeller.follow_merge(current, new_ids[current])

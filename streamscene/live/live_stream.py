@@ -35,6 +35,7 @@ _MIN_CLOCK_STEP_S = 2.0  # a wall clock that is set by less is followed as drift
 _MAX_SLEWED_BACK_S = 7200.0  # one that is set back by more was so wrong that times must run backwards, once
 _UNANNOUNCED = "less audio arrived than time passed"
 _STALLED = Offline(f"no samples for {STALL_S:.0f} s", Outlook.RETRYING)
+_REOPENED = Offline("its settings have changed", Outlook.RETRYING)
 _CONNECTING = "connecting"
 MACHINE_LOST = "its machine was lost"
 
@@ -86,6 +87,18 @@ class LiveStream:
         self.pipeline.set_thresholds(controls.thresholds)
         self.collect(stopping=False)
         self._backlog.append(controls)
+
+    def take_over(self, successor: "LiveStream", reopen: bool) -> list[StreamEvent]:
+        """Go on with the settings of a stream that has not begun, and with its feed too if `reopen` is set."""
+        self._zone = successor._zone
+        if reopen:
+            self._backlog += (item for item in self.feed.ring.take() if not isinstance(item, Offline))
+            self._backlog.append(_REOPENED)
+            self.feed.stop()
+            self.feed = successor.feed
+            if self.lifecycle.over:
+                self.lifecycle = Lifecycle()
+        return self.pipeline.take_over(successor.pipeline)
 
     def watch_for_stall(self, now: float) -> list[StreamEvent]:
         """Take a stream offline if its source has gone quiet. `now` is monotonic time."""

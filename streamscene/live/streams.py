@@ -3,24 +3,25 @@
 import logging
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC
 from functools import partial
 from typing import NamedTuple
 
-from streamscene.airings.watching import watched_in
 from streamscene.audio.cutter import Cutter
 from streamscene.audio.tracks import TrackChoice
 from streamscene.config import Config, Stream
 from streamscene.corrections.corrector import Corrections
 from streamscene.corrections.marks import Trace
 from streamscene.effects.model import Model
+from streamscene.errors import StreamsceneError
 from streamscene.events import Controls, StreamEvent
 from streamscene.features import Floats
 from streamscene.live.clock import StreamClock
 from streamscene.live.feed import Feed
 from streamscene.live.live_stream import LiveStream
 from streamscene.live.recorder import Recorder
+from streamscene.live.watchlists import Watchlists
 from streamscene.pipeline import Pipeline, advance
 from streamscene.sound import Sound
 from streamscene.sources.base import Source
@@ -31,6 +32,7 @@ log = logging.getLogger("streamscene")
 _BATCH_HOPS = 256  # of all streams together; bounds the memory of one call of the model
 _FEW_STREAMS = 4  # up to this many, each hop is analysed as soon as it arrives
 _GATHER_S = 0.25  # with more, hops wait up to this long for each other, since a larger batch costs less per hop
+_OPENING_SETTINGS = ("source", "username", "password_env", "ca_file", "raw", "track", "channel", "loudness")
 _STOP_WAIT_S = 0.7  # for all the sources' threads together
 
 
@@ -59,39 +61,112 @@ class LocalStreams:
         """`sources` stand in for what the streams of those names would open."""
         self._wake = threading.Event()
         self._stopping = False
+        self._model = model
+        self._config = config
+        self._windows = windows
         self._pass_on_sound = config.clips is not None
         self._polled_at = 0.0
         self._threads: list[threading.Thread] = []
-        self._streams: dict[str, LiveStream] = {}
-        self._recorders: dict[str, Recorder] = {}
-        sources = sources or {}
-        resume = resume or {}
-        folders = dict.fromkeys(stream.watch for stream in streams)
-        watched = {folder: watched_in(folder, partial(log.warning, "%s")) for folder in folders}
-        for stream in streams:
-            source = sources.get(stream.name) or source_for(stream)
-            recorder = Recorder(config.record, stream.name, len(config.streams)) if config.record else None
-            if recorder:
-                self._recorders[stream.name] = recorder
-            start_s = 0.0
-            clock = None
-            if stream.name in resume:
-                start_s = resume[stream.name].at_s
-                clock = StreamClock(start_s, resume[stream.name].at_unix)
-            pipeline = Pipeline(
-                model, stream, stream.name, start_s=start_s, live=True, windows=windows, listeners=watched[stream.watch]
+        self._corrections: Corrections | None = None
+        self._traces: list[Trace] = []  # of streams that have been taken away
+        self._settings = {stream.name: stream for stream in streams}
+        self._watchlists = Watchlists()
+        self._watchlists.read(streams)
+        self._streams = {
+            stream.name: self._new_stream(
+                model, config, stream, windows, (sources or {}).get(stream.name), (resume or {}).get(stream.name)
             )
-            source.track = TrackChoice(stream.track, tell=partial(log.warning, "%s: %s", stream.name))
-            feed = Feed(source, self._wake, recorder, Cutter(channel=stream.channel, loudness=stream.loudness))
-            zone = zone_named(config.timezone) if stream.loudness else UTC
-            self._streams[stream.name] = LiveStream(pipeline, feed, clock, zone)
+            for stream in streams
+        }
+
+    def _new_stream(
+        self,
+        model: Model,
+        config: Config,
+        stream: Stream,
+        windows: bool,
+        source: Source | None = None,
+        resume: Resume | None = None,
+    ) -> LiveStream:
+        """It opens nothing yet. Bad settings are refused here."""
+        source = source or source_for(stream)
+        source.track = TrackChoice(stream.track, tell=partial(log.warning, "%s: %s", stream.name))
+        recorder = Recorder(config.record, stream.name, len(config.streams)) if config.record else None
+        feed = Feed(source, self._wake, recorder, Cutter(channel=stream.channel, loudness=stream.loudness))
+        start_s = resume.at_s if resume else 0.0
+        clock = StreamClock(resume.at_s, resume.at_unix) if resume else None
+        listeners = self._watchlists.listeners(stream)
+        pipeline = Pipeline(
+            model, stream, stream.name, start_s=start_s, live=True, windows=windows, listeners=listeners
+        )
+        zone = zone_named(config.timezone) if stream.loudness else UTC
+        return LiveStream(pipeline, feed, clock, zone)
 
     def start(self) -> None:
-        for name, stream in self._streams.items():
-            # A daemon, because a read that is blocked inside FFmpeg can only time out.
-            thread = threading.Thread(target=stream.feed.run, name=f"source {name}", daemon=True)
-            thread.start()
-            self._threads.append(thread)
+        for stream in self._streams.values():
+            self._start(stream)
+
+    def _start(self, stream: LiveStream) -> None:
+        # A daemon, because a read that is blocked inside FFmpeg can only time out.
+        thread = threading.Thread(target=stream.feed.run, name=f"source {stream.pipeline.stream}", daemon=True)
+        thread.start()
+        self._threads = [*(other for other in self._threads if other.is_alive()), thread]
+
+    def prepare(self, config: Config) -> None:
+        """Do the slow part of `configure` ahead. Any thread may call it."""
+        self._watchlists.read(config.streams)
+
+    def configure(
+        self, model: Model, config: Config, controls: Mapping[str, Controls], windows: bool | None = None
+    ) -> list[Output]:
+        """Go on with the streams that `controls` names, under other settings. Gives the ends of what that cuts short.
+
+        Sources that stay are not opened again. Bad settings are refused, and change nothing.
+        """
+        windows = self._windows if windows is None else windows
+        model = self._model if model.is_same(self._model) else model
+        settings = {stream.name: stream for stream in config.streams if stream.name in controls}
+        self._watchlists.read(list(settings.values()))
+        successors = {name: self._new_stream(model, config, stream, windows) for name, stream in settings.items()}
+        reopened = [name for name in settings if name in self._streams and self._must_reopen(settings[name], config)]
+
+        outputs = self._take_away([name for name in self._streams if name not in settings])
+        for name, successor in successors.items():
+            stream = self._streams.setdefault(name, successor)
+            if stream is successor and self._corrections is not None:
+                stream.pipeline.correct(self._corrections)
+            if stream is not successor:
+                outputs += map(stream.stamped, stream.take_over(successor, reopen=name in reopened))
+                if config.record != self._config.record:
+                    stream.feed.recorder = successor.feed.recorder
+            self.control(controls[name])
+            if stream is successor or name in reopened:
+                self._start(stream)
+        self._model, self._config, self._settings, self._windows = model, config, settings, windows
+        self._pass_on_sound = config.clips is not None
+        return outputs
+
+    def _must_reopen(self, stream: Stream, config: Config) -> bool:
+        """Whether a running stream's source has to be opened again. If it cannot be, that is refused."""
+        before, feed = self._settings[stream.name], self._streams[stream.name].feed
+        changed = [key for key in _OPENING_SETTINGS if getattr(stream, key) != getattr(before, key)]
+        if config.record and not feed.source.tap:
+            changed.append("record")
+        if changed and feed.source.patient and stream.source == before.source:
+            raise StreamsceneError(
+                f"{stream.name}: a pipe or file is opened only once, so `{changed[0]}` takes a restart"
+            )
+        return bool(changed)
+
+    def _take_away(self, names: Sequence[str]) -> list[Output]:
+        leaving = [self._streams[name] for name in names]
+        for stream in leaving:
+            stream.feed.stop()
+            stream.collect(stopping=True)
+        outputs = self._work_through(leaving)
+        for name in names:
+            self._traces += self._streams.pop(name).pipeline.take_traces()
+        return outputs
 
     def control(self, controls: Controls) -> None:
         """Have a stream follow new controls. It gives them back as an event, with their time."""
@@ -99,12 +174,14 @@ class LocalStreams:
         self._wake.set()
 
     def correct(self, corrections: Corrections) -> None:
+        self._corrections = corrections
         for stream in self._streams.values():
             stream.pipeline.correct(corrections)
 
     def take_traces(self) -> list[Trace]:
         """Those of the events that have been polled."""
-        return [trace for stream in self._streams.values() for trace in stream.pipeline.take_traces()]
+        traces, self._traces = self._traces, []
+        return traces + [trace for stream in self._streams.values() for trace in stream.pipeline.take_traces()]
 
     def wake(self) -> None:
         """Cut short the wait of the present poll, or of the next."""
@@ -121,8 +198,10 @@ class LocalStreams:
     @property
     def failures(self) -> dict[str, str]:
         """The streams that failed for good or never delivered, or whose programme was not all kept, and why."""
-        failures = {name: recorder.failure for name, recorder in self._recorders.items() if recorder.failure}
+        failures = {}
         for name, stream in self._streams.items():
+            if stream.feed.recorder and stream.feed.recorder.failure:
+                failures[name] = stream.feed.recorder.failure
             if stream.lifecycle.failure:
                 failures[name] = stream.lifecycle.failure
         return failures
@@ -138,7 +217,11 @@ class LocalStreams:
             stream.collect(stopping)
             if not stream.busy:
                 outputs += map(stream.stamped, stream.watch_for_stall(self._polled_at))
-        while busy := [stream for stream in self._streams.values() if stream.busy]:
+        return outputs + self._work_through(self._streams.values())
+
+    def _work_through(self, streams: Collection[LiveStream]) -> list[Output]:
+        outputs: list[Output] = []
+        while busy := [stream for stream in streams if stream.busy]:
             outputs += map(self._stamped, self._analyse_batch(busy[:_BATCH_HOPS]))
         return outputs
 

@@ -88,7 +88,7 @@ def test_a_muted_effect_is_stored_and_shown_and_one_that_outlasts_the_muting_is_
     (end,) = of(run.end(), "effect", muted=False)
     assert start.start_s == end.start_s == pytest.approx(30, abs=1)
     stored = jsonl("history", "--data-dir", tmp_path, "--effect", "siren")
-    assert [(row["type"], row["muted"]) for row in stored] == [("muted_effect", True), ("effect", False)]
+    assert [(row["type"], row.get("muted")) for row in stored] == [("muted_effect", True), ("effect", None)]
     assert cli("history", "--data-dir", tmp_path).stdout.count("siren (muted)") == 1
 
 
