@@ -278,6 +278,11 @@ def _layered(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, An
     return values
 
 
+def catalogue_name(stream: Stream) -> str:
+    """Streams share the categories of their profile, unless they keep their own."""
+    return stream.name if stream.own_categories else stream.profile
+
+
 def profile_path(name: str) -> Path:
     """The file of a shipped profile by its name, or of any by its path."""
     return Path(name) if _is_profile_file(name) else PROFILES / f"{name}.toml"

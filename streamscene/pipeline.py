@@ -96,6 +96,7 @@ class Pipeline:
             on_windows=on_windows,
             listeners=listeners,
         )
+        self.watched = False  # while it is, each window has an event even without `windows`
         self._choice = Choice(settings.only)
         self._corrections: Corrections | None = None
         self._lessons: Lessons | None = None
@@ -202,7 +203,7 @@ class Pipeline:
 
     def interpret(self, hops: Floats, windows: Windows) -> list[StreamEvent]:
         """The second step of a push: the events that follow from the windows which those hops completed."""
-        return self._choice.sift(self._open_run().interpret(hops, windows))
+        return self._choice.sift(self._open_run().interpret(hops, windows, watched=self.watched))
 
     def finish(self, tail: Floats = NO_SAMPLES, reading: Reading = NO_READING) -> list[StreamEvent]:
         """Close what is open, after the samples that follow the last hop. Later hops follow on in time."""
@@ -289,7 +290,9 @@ class _Run:
         self._reported = np.isfinite(thresholds)
         self._effects.set_thresholds(thresholds)
 
-    def interpret(self, hops: Floats, windows: Windows, audio_end_s: float = math.inf) -> list[StreamEvent]:
+    def interpret(
+        self, hops: Floats, windows: Windows, audio_end_s: float = math.inf, watched: bool = False
+    ) -> list[StreamEvent]:
         """The events that new hops and their windows settle, in the order of the windows that decided them."""
         plan = self._plan
         self.hops += len(hops)
@@ -315,8 +318,10 @@ class _Run:
         specific = self._most_specific(believed)
 
         decided: list[tuple[int, StreamEvent]] = [*measured]
-        if plan.window_events:
+        if plan.window_events or watched:
             decided += self._reporter.push(windows, specific, audio_end_s)
+        else:
+            self._reporter.pass_over(windows)
         by_level = self._levels.push(windows.level_db)
         dead_air = {window: event for window, event in by_level if isinstance(event, DeadAir)}
         decided += self._effects.push(believed, windows.confidence, dead_air)

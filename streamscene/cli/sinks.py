@@ -7,13 +7,13 @@ from argparse import Namespace
 from collections.abc import Mapping
 from datetime import tzinfo
 
-from streamscene.config import Config, Stream
+from streamscene.config import Stream
 from streamscene.control.controller import Controller
 from streamscene.effects.model import Model
 from streamscene.effects.thresholds import check_effects, reported_thresholds, switched_on
-from streamscene.live.history_writer import catalogue_name
 from streamscene.sinks.base import Sink
 from streamscene.sinks.console import ConsoleSink
+from streamscene.sinks.dashboard.service import DashboardService
 from streamscene.timeline.periods import zone_named
 
 _Thresholds = Mapping[str, float]  # by effect; infinite for one that is off
@@ -23,9 +23,11 @@ def build_sinks(args: Namespace, controller: Controller) -> list[Sink]:
     config, model = controller.switchboard.config, controller.switchboard.model
     zone = zone_named(config.timezone)
     thresholds = {stream.name: _thresholds(model, stream) for stream in config.streams}
-    display = _display(args, config, model, thresholds, zone)
+    display = _display(args, controller, zone)
     deliveries = _deliveries(controller, thresholds, zone)
     sinks = [display, *deliveries]
+    if config.data_dir:
+        sinks.append(DashboardService(controller, config.data_dir, zone))
     if config.metrics:
         from streamscene.sinks.metrics import MetricsSink
 
@@ -48,10 +50,9 @@ def _default_format() -> str:
     return "lines"
 
 
-def _display(
-    args: Namespace, config: Config, model: Model, thresholds: Mapping[str, _Thresholds], zone: tzinfo
-) -> Sink:
+def _display(args: Namespace, controller: Controller, zone: tzinfo) -> Sink:
     """The sink that has standard output."""
+    config = controller.switchboard.config
     output_format = args.format or _default_format()
     asked_for = {effect for stream in config.streams for effect in switched_on(stream)}
     if output_format != "dashboard":
@@ -63,12 +64,9 @@ def _display(
             input_can_wait=all(stream.source == "-" for stream in config.streams),
             duration_s=args.duration,
         )
-    from streamscene.sinks.dashboard.screen import Dashboard
-    from streamscene.sinks.dashboard.state import DashboardState
+    from streamscene.sinks.dashboard.sink import Dashboard
 
-    catalogues = {stream.name: catalogue_name(stream) for stream in config.streams}
-    parents = {effect: habit.parent for effect, habit in zip(model.effects, model.habits, strict=True) if habit.parent}
-    return Dashboard(DashboardState(thresholds, catalogues, parents, asked_for), zone)
+    return Dashboard(controller, zone)
 
 
 def _deliveries(controller: Controller, thresholds: Mapping[str, _Thresholds], zone: tzinfo) -> list[Sink]:

@@ -2,8 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -32,11 +33,23 @@ class Controller:
         self._lock = threading.Lock()
         self._waiting: list[Request] = []
         self._closed = False
+        self.watchers = 0  # faces that want an event for each window just now
 
     @property
     def state(self) -> Mapping[str, Controls]:
         """Each stream's controls as they are now."""
         return self.switchboard.state
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """While the block runs, every sink is given each stream's windows. For any thread."""
+        with self._lock:
+            self.watchers += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self.watchers -= 1
 
     async def send(self, command: Command) -> str:
         """Have a command carried out, and say in a few words what it did. A refusal raises StreamsceneError."""

@@ -157,6 +157,9 @@ class RayStreams:
         traces, self._traces = self._traces, []
         return traces
 
+    def watch(self, on: bool) -> None:
+        """Workers always give their windows."""
+
     def wake(self) -> None:
         """A poll never waits long."""
 

@@ -19,6 +19,9 @@ class WindowReporter:
         self._start_s = start_s
         self._windows = 0
 
+    def pass_over(self, windows: Windows) -> None:
+        self._windows += len(windows.confidence)
+
     def push(self, windows: Windows, believed: Floats, audio_end_s: float) -> list[tuple[int, Window]]:
         """Events, each with the number of its window. None ends after `audio_end_s`.
 

@@ -11,7 +11,7 @@ from functools import partial
 
 from streamscene.categories.labeller import Labeller
 from streamscene.categories.rules import checked_name
-from streamscene.config import Config, Profile, Stream, load_profile
+from streamscene.config import Config, Profile, catalogue_name, load_profile
 from streamscene.errors import StreamsceneError
 from streamscene.events import Category, Context, EffectGroups, Event, Scene, Status, StreamEvent, Window
 from streamscene.history.backlog import Backlog
@@ -33,11 +33,6 @@ _ENDED_LOCK_WAIT_S = 10.0  # after every source has ended by itself
 _LONG_BACKLOG = 200  # rows; so many take long enough to write that they are not tried at every call
 _RETRY_LONG_BACKLOG_S = 5.0
 _SAME_TROUBLE_S = 600.0  # failures closer together than this share one warning
-
-
-def catalogue_name(stream: Stream) -> str:
-    """Streams share the categories of their profile, unless they keep their own."""
-    return stream.name if stream.own_categories else stream.profile
 
 
 class HistoryWriter:

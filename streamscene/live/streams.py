@@ -183,6 +183,11 @@ class LocalStreams:
         traces, self._traces = self._traces, []
         return traces + [trace for stream in self._streams.values() for trace in stream.pipeline.take_traces()]
 
+    def watch(self, on: bool) -> None:
+        """While it is on, each window has an event."""
+        for stream in self._streams.values():
+            stream.pipeline.watched = on
+
     def wake(self) -> None:
         """Cut short the wait of the present poll, or of the next."""
         self._wake.set()

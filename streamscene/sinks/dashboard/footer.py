@@ -1,10 +1,10 @@
 """The foot of the dashboard: the latest events on the left, and categories and effect groups on the right."""
 
 from datetime import datetime, tzinfo
-from itertools import islice, zip_longest
+from itertools import zip_longest
 
 from streamscene.sinks.dashboard.state import DashboardState
-from streamscene.sinks.dashboard.text import Line, Styled, colour_of, column, fit
+from streamscene.sinks.dashboard.text import Line, Styled, band_of, fit, shortened, wrapped
 
 _EVENTS_SHARE = 0.6  # of the width
 
@@ -28,14 +28,17 @@ def _rule(title: str, width: int) -> Line:
 
 
 def _events(state: DashboardState, width: int, height: int, zone: tzinfo) -> list[Line]:
-    """The newest first."""
+    """The newest first, each in full."""
     lines = [[*_rule("events", width - 1), Styled(" ")]]
     notes = list(state.notes)  # a copy, since a warning may come from any thread
-    for note in islice(reversed(notes), height - 1):
+    for note in reversed(notes):
+        if len(lines) >= height:
+            break
         clock = f"{datetime.fromtimestamp(note.at_unix, zone):%H:%M:%S} "
-        text = column(f"{note.stream} {note.text}", width - len(clock))
-        lines.append([Styled(clock, "dim"), Styled(text, "red" if note.alarming else "")])
-    return lines
+        for text in wrapped(f"{note.stream} {note.text}", width - len(clock) - 1):
+            lines.append([Styled(clock, "dim"), Styled(fit(text, width - len(clock)), "red" if note.alarming else "")])
+            clock = " " * len(clock)
+    return lines[:height]
 
 
 def _categories(state: DashboardState, width: int, height: int) -> list[Line]:
@@ -46,14 +49,14 @@ def _categories(state: DashboardState, width: int, height: int) -> list[Line]:
     lines = [_rule("categories", width)]
     for key, name in state.category_names.items():
         if key in shown:
-            number = Styled(f"{key.category:>3} ", f"reverse {colour_of(key.category)}")
-            lines.append([number, Styled(fit(f" {name}", width - len(number.text)))])
+            number = Styled(f"{key.category:>3} ", band_of(key.category))
+            lines.append([number, Styled(shortened(f" {name}", width - len(number.text)))])
     return lines
 
 
 def _effect_groups(state: DashboardState, width: int, height: int) -> list[Line]:
     groups = [group for of_catalogue in state.effect_groups.values() for group in of_catalogue]
-    lines = [[Styled(fit(", ".join(group), width), "dim")] for group in groups[: height - 1]]
+    lines = [[Styled(shortened(", ".join(group), width), "dim")] for group in groups[: height - 1]]
     if not lines:
         return []
     return [_rule("effect groups", width), *lines]

@@ -1,9 +1,10 @@
-"""The dashboard on a terminal. Only lines that have changed are drawn again."""
+"""Pictures on a terminal. Only lines that have changed are drawn again."""
 
+import asyncio
 import io
-import logging
 import sys
-from datetime import tzinfo
+from collections.abc import Awaitable, Callable
+from contextlib import nullcontext, suppress
 from typing import TextIO, cast
 
 from rich.console import Console, ConsoleDimensions
@@ -11,34 +12,18 @@ from rich.control import Control
 from rich.segment import Segment, Segments
 from rich.style import Style
 
-from streamscene.sinks.base import Batch, Sink
-from streamscene.sinks.dashboard.layout import draw
-from streamscene.sinks.dashboard.state import DashboardState
+from streamscene.sinks.dashboard.exchange import MOST_CELLS, Glance, Picture
+from streamscene.sinks.dashboard.keyboard import INTERRUPT, Keyboard, has_keyboard
 from streamscene.sinks.dashboard.text import Line, padded
 from streamscene.sinks.stdout import StandardOutput
-from streamscene.sound import Sound
 
 REFRESH_S = 1.0
-SMALLEST = ConsoleDimensions(width=80, height=24)  # a smaller terminal shows the top left of this
-_PROMPT_LINES = 2  # left free under the last picture
-_TALLEST_LAST_PICTURE = 30
 _FLUSH_S = 0.5  # what a terminal is given to take the last of the output
 
 
 def _segments(line: Line, width: int) -> list[Segment]:
     segments = [Segment(piece.text, Style.parse(piece.style or "none")) for piece in line]
     return Segment.adjust_line_length(segments, width)
-
-
-class _WarningsAsNotes(logging.Handler):
-    """Puts warnings among the events: on standard error they would tear the picture."""
-
-    def __init__(self, state: DashboardState) -> None:
-        super().__init__()
-        self._state = state
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._state.note("warning:", record.getMessage(), alarming=True)
 
 
 class _Terminal(io.TextIOBase):
@@ -56,50 +41,43 @@ class _Terminal(io.TextIOBase):
         return sys.stdout.isatty()
 
 
-class Dashboard(Sink):
-    needs_windows = True
-
-    def __init__(self, state: DashboardState, zone: tzinfo) -> None:
-        super().__init__()
-        self._state = state
-        self._zone = zone
-        self._out = StandardOutput(sys.stdout.fileno())
-        self._console = Console(file=cast(TextIO, _Terminal(self._out)))
+class Screen:
+    def __init__(self) -> None:
+        self.out = StandardOutput(sys.stdout.fileno())
+        self.console = Console(file=cast(TextIO, _Terminal(self.out)))
         self._shown_size: ConsoleDimensions | None = None
         self._shown_lines: list[Line] = []
+        self._wake = asyncio.Event()
+        self._closed = False
 
-    def take(self, batch: Batch) -> None:
-        self._out.check_reader()
-        for event in batch:
-            if not isinstance(event, Sound):
-                self._state.take(event)
+    def close(self) -> None:
+        """End `show`."""
+        self._closed = True
+        self._wake.set()
 
-    async def run(self) -> None:
-        log = logging.getLogger("streamscene")
-        usual_handlers = log.handlers
-        if self._console.is_terminal:
-            log.handlers = [_WarningsAsNotes(self._state)]
+    async def show(self, picture_for: Callable[[Glance], Awaitable[Picture]]) -> None:
+        """Show a picture every second and after every key, until the user leaves or `close` is called."""
+        keyboard = Keyboard(self._wake) if has_keyboard() else None
         try:
-            with self._console.screen():
-                self._refresh()
-                while not await self.pause(REFRESH_S):
-                    if not self._out.unwritten:  # a terminal that is behind misses pictures
-                        self._refresh()
+            with self.console.screen(), keyboard.reading() if keyboard else nullcontext():
+                while not self._closed:
+                    keys = keyboard.take() if keyboard else None
+                    if keys and INTERRUPT in keys:
+                        return
+                    size = self.console.size
+                    picture = await picture_for(Glance(min(size.width, MOST_CELLS), min(size.height, MOST_CELLS), keys))
+                    if picture.wants_to_leave:
+                        return
+                    self._draw(picture.lines, size)
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._wake.wait(), REFRESH_S)
+                    self._wake.clear()
         finally:
-            log.handlers = usual_handlers
-            self._out.flush(_FLUSH_S)  # what is said from now on must not go to the screen that is being left
+            self.out.flush(_FLUSH_S)  # what is said from now on must not go to the screen that is being left
 
-    def sum_up(self) -> None:
-        """Leave the last picture on the terminal."""
-        size = self._console.size
-        height = min(max(size.height, SMALLEST.height) - _PROMPT_LINES, _TALLEST_LAST_PICTURE)
-        for line in draw(self._state, max(size.width, SMALLEST.width), height, self._zone):
-            self._print([*_segments(line, size.width), Segment.line()])
-        self._out.flush(_FLUSH_S)
-
-    def _refresh(self) -> None:
-        size = self._console.size
-        lines = draw(self._state, max(size.width, SMALLEST.width), max(size.height, SMALLEST.height), self._zone)
+    def _draw(self, lines: list[Line], size: ConsoleDimensions) -> None:
+        if self.out.stalled_s > REFRESH_S / 2:  # a terminal that is behind misses pictures
+            return
         lines = padded(lines, size.height)[: size.height]
         segments = []
         for row, line in enumerate(lines):
@@ -109,5 +87,11 @@ class Dashboard(Sink):
         self._shown_lines = lines
         self._print(segments)
 
+    def leave_behind(self, lines: list[Line]) -> None:
+        """Print lines that stay in the terminal."""
+        for line in lines:
+            self._print([*_segments(line, self.console.width), Segment.line()])
+        self.out.flush(_FLUSH_S)
+
     def _print(self, segments: list[Segment]) -> None:
-        self._console.print(Segments(segments), end="", crop=False)
+        self.console.print(Segments(segments), end="", crop=False)

@@ -1,5 +1,6 @@
 """What the dashboard knows: the recent past of each stream, the latest events, and the categories."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Collection, Mapping
@@ -7,11 +8,20 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from streamscene import events
+from streamscene.config import Config, catalogue_name
+from streamscene.control.pause import pause_reason
+from streamscene.control.switchboard import Switchboard
+from streamscene.corrections.marks import ANY_SOUND
+from streamscene.corrections.tracer import is_start, traced_name
+from streamscene.effects.model import GENERAL_EFFECTS
 from streamscene.effects.showing import is_shown
+from streamscene.effects.thresholds import switched_on
 from streamscene.events import Event
+from streamscene.sinks.base import Batch
 from streamscene.sinks.console import describe
 from streamscene.sinks.dead_air import DeadAirSensor
 from streamscene.sinks.faults import OpenFaults
+from streamscene.sound import Sound
 
 # Each of these three is more than any terminal shows. Beyond it, the oldest is forgotten.
 MAX_SECONDS = 400  # of timeline, one to a column
@@ -40,11 +50,23 @@ class Note(NamedTuple):
     alarming: bool
 
 
+class Heard(NamedTuple):
+    """An event that can be corrected."""
+
+    effect: str
+    start_unix: float | None
+
+
 class StreamState:
     def __init__(self, name: str, catalogue: str, thresholds: Mapping[str, float]) -> None:
         self.name = name
         self.catalogue = catalogue  # the name of its set of categories
-        self.thresholds = thresholds  # infinite for an effect that is off
+        self.thresholds = thresholds  # of the effects that are on
+        self.paused = False  # by a command
+        self.pause_reason: str | None = None  # that, or its hours
+        self.muted = False
+        self.last_sound: Heard | None = None  # even one that raised no effect
+        self._last_events: dict[str, Heard] = {}  # by effect, the latest last
         self.online = False
         self.reason = "connecting"
         self._dead_air = DeadAirSensor()
@@ -53,7 +75,7 @@ class StreamState:
         self.now_s = 0.0
         self.level_db = _SILENCE_DB
         self.scores: Mapping[str, float] = {}
-        self.sounding: set[str] = set()
+        self.sounding: dict[str, bool] = {}  # for each effect that is, whether it is muted
         self.marks: dict[int, dict[str, float]] = {}  # for each second, its effects' highest scores
         self.scenes = deque([SceneStart(0.0, None)], maxlen=MAX_SCENES)
 
@@ -75,16 +97,44 @@ class StreamState:
     def context(self) -> CategoryKey:
         return CategoryKey(self.catalogue, self.running_scene.category)
 
+    def threshold(self, effect: str) -> float:
+        """Infinite for an effect that is off."""
+        return self.thresholds.get(effect, math.inf)
+
+    def last_event(self, chosen: str | None) -> Heard | None:
+        """That of the chosen effect if it has had one, or else the last that was not speech or music."""
+        if chosen in self._last_events:
+            return self._last_events[chosen]
+        latest_first = reversed(self._last_events.values())
+        return next((event for event in latest_first if event.effect not in GENERAL_EFFECTS), None)
+
+    def follow(self, controls: events.Controls) -> None:
+        self.thresholds = controls.thresholds
+        self.paused = controls.paused
+        self.pause_reason = pause_reason(controls)
+        self.muted = controls.muted
+
+    def _note_start(self, heard: Heard) -> None:
+        if heard.effect not in GENERAL_EFFECTS:
+            self.last_sound = heard
+        if heard.effect != ANY_SOUND:
+            self._last_events.pop(heard.effect, None)
+            self._last_events[heard.effect] = heard
+
     def take(self, event: events.StreamEvent) -> None:
+        if is_start(event) and (name := traced_name(event)):
+            self._note_start(Heard(name, event.start_unix))
         self._dead_air.take(event)
         self._faults.take(event)
         match event:
             case events.Window():
                 self._take_window(event)
             case events.EffectStart():
-                self.sounding.add(event.effect)
+                self.sounding[event.effect] = event.muted
             case events.Effect():
-                self.sounding.discard(event.effect)
+                self.sounding.pop(event.effect, None)
+            case events.Controls():
+                self.follow(event)
             case events.Context():
                 self.scenes[-1] = SceneStart(event.start_s, event.category)
             case events.Scene():
@@ -147,7 +197,9 @@ class DashboardState:
             self.streams[event.stream].take(self._most_specific(event))
         else:
             self.streams[event.stream].take(event)
-            if not isinstance(event, events.Activity | events.Effect) and is_shown(event, self._asked_for):
+            if not isinstance(event, events.Activity | events.Effect | events.Controls) and is_shown(
+                event, self._asked_for
+            ):
                 self.note(event.stream, describe(event), alarming=_is_alarming(event))
 
     def _most_specific(self, window: events.Window) -> events.Window:
@@ -168,3 +220,34 @@ class DashboardState:
 
     def context_name(self, stream: StreamState) -> str:
         return self.category_names.get(stream.context, "listening")
+
+
+class FollowedState(DashboardState):
+    """That of a running `listen`, whose streams may change when it reads its settings again."""
+
+    def __init__(self, switchboard: Switchboard) -> None:
+        super().__init__({}, {}, parents={}, asked_for=())
+        self._switchboard = switchboard
+        self._config: Config | None = None
+        self._follow_settings()
+
+    def take_all(self, batch: Batch, windows: bool = True) -> None:
+        if self._config is not self._switchboard.config:
+            self._follow_settings()
+        for event in batch:
+            if isinstance(event, Sound) or (isinstance(event, events.Window) and not windows):
+                continue
+            if isinstance(event, events.Category | events.EffectGroups) or event.stream in self.streams:
+                self.take(event)
+
+    def _follow_settings(self) -> None:
+        config = self._config = self._switchboard.config
+        model, controls = self._switchboard.model, self._switchboard.state
+        self._parents = {model.effects[child]: model.effects[parent] for child, parent in model.kinship.parents.items()}
+        self._asked_for = {effect for stream in config.streams for effect in switched_on(stream)}
+        before, self.streams = self.streams, {}
+        for stream in config.streams:
+            own = self.streams[stream.name] = before.get(stream.name) or StreamState(stream.name, "", {})
+            own.catalogue = catalogue_name(stream)
+            if stream.name in controls:  # or they are just being changed, and will come as an event
+                own.follow(controls[stream.name])

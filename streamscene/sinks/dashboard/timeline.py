@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from streamscene.sinks.dashboard.state import CategoryKey, DashboardState, StreamState
-from streamscene.sinks.dashboard.text import Line, Styled, colour_of, fit
+from streamscene.sinks.dashboard.text import Line, Styled, band_of, colour_of, fit
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"  # for scores from 0 to 1
 
@@ -58,7 +58,7 @@ def _initial(scores: Mapping[str, float], thresholds: Mapping[str, float]) -> st
     if not scores:
         return " "
     best = max(scores, key=lambda effect: scores[effect])
-    return best[0] if scores[best] >= thresholds[best] else "·"
+    return best[0] if scores[best] >= thresholds.get(best, math.inf) else "·"
 
 
 def scene_lane(state: DashboardState, stream: StreamState, width: int) -> Line:
@@ -68,7 +68,7 @@ def scene_lane(state: DashboardState, stream: StreamState, width: int) -> Line:
         cells = len(stretch.seconds)
         if stretch.category:
             name = state.category_names.get(CategoryKey(stream.catalogue, stretch.category), "")
-            line.append(Styled(fit(f"▏{stretch.category} {name}", cells), f"reverse {colour_of(stretch.category)}"))
+            line.append(Styled(fit(f"▏{stretch.category} {name}", cells), band_of(stretch.category)))
         else:
             line.append(Styled(" " * cells))
     return line
