@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import ray
 
-from streamscene.config import Config, Stream
+from streamscene.config import Config, Stream, catalogue_name
 from streamscene.corrections.corrector import Corrections
 from streamscene.corrections.marks import Trace
 from streamscene.distributed.connection import connect
@@ -17,7 +17,6 @@ from streamscene.distributed.takeover import StreamProgress
 from streamscene.effects.model import Model
 from streamscene.errors import StreamsceneError
 from streamscene.events import Controls
-from streamscene.live.history_writer import catalogue_name
 from streamscene.live.streams import LocalStreams, Output, Resume
 from streamscene.net.address import is_url
 from streamscene.sources.base import STALL_S
