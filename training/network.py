@@ -50,7 +50,9 @@ class _Halved(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Tensor:
-        whole = torch.empty(context.shape, dtype=gradient.dtype, memory_format=torch.channels_last).zero_()
+        whole = torch.empty(
+            context.shape, dtype=gradient.dtype, device=gradient.device, memory_format=torch.channels_last
+        ).zero_()
         _Halved.picked(whole).copy_(gradient)
         return whole
 

@@ -65,8 +65,8 @@ def take_count(recording: Recording) -> int:
     if recording.origin == "synthetic" or recording.label in ("speech", "music"):
         return 1
     if recording.origin == "corpus":
-        return 8 if recording.label in INDEX else 3
-    return 3 if recording.label else 2
+        return 16 if recording.label in INDEX else 5
+    return 4 if recording.label else 3
 
 
 def colour(frequencies_hz: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -44,7 +44,7 @@ class Teacher:
         return self.session.run(None, {"log_mel": log_mel(mel)})[0]
 
     def class_logits(self, embeddings: Tensor) -> Tensor:
-        return embeddings @ self.weight.T + self.bias
+        return embeddings @ self.weight.T.to(embeddings.device) + self.bias.to(embeddings.device)
 
     def effects(self, embeddings: np.ndarray) -> np.ndarray:
         """The best score (n, effects) among the classes that stand for each effect."""

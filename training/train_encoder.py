@@ -2,32 +2,39 @@
 
 python -m training.train_encoder WORK/takes OUT.npz --folds 0 1 2 3 --minutes N [--start MODEL] [--open]
 
-Without --start it begins from a narrowed copy of the teacher. OUT is written every few minutes, and any model file
-serves as --start, so nothing that was learnt need be learnt again.
+It uses a GPU if there is one. Without --start it begins from a narrowed copy of the teacher. OUT is written every
+minute, and any model file serves as --start, so nothing that was learnt need be learnt again. A run that leaves
+fold 3 out prints its mean average precision on that fold as it goes.
 """
 
 import argparse
 import copy
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from sklearn.metrics import average_precision_score
 from torch import Tensor
 from torch.nn import functional
 
 from training import export
-from training.mixtures import HOPS, Example, Library, Mixer
+from training.batches import batch_of, batches, moved
+from training.mixtures import HOPS, ODDS, Example, Library, Mixer
 from training.network import Encoder
+from training.recordings import TUNING_FOLD
 from training.restore import restored
 from training.teacher import Teacher
+from training.vocabulary import EFFECTS
 
-BATCH = 16
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+CHECKED_MIXTURES = 3000
 TEMPERATURE = 1.5
 SURE = 0.98  # no target is higher, which keeps logits in a range that can be calibrated
 WARM_UP_STEPS = 100
-SAVE_EVERY_S = 240
+SAVE_EVERY_S = 60
 _MASKED_LOGIT = -30.0
 
 
@@ -38,9 +45,10 @@ class Losses(NamedTuple):
     embedding: Tensor
 
 
-def batch_of(mixer: Mixer, size: int = BATCH) -> Example:
-    examples = [mixer.example() for _ in range(size)]
-    return Example(*(torch.from_numpy(np.stack(field)) for field in zip(*examples, strict=True)))
+def _embeddings(encoder: Encoder, batch: Example) -> Tensor:
+    """The trunk's output (mixtures, hops, 512)."""
+    with torch.autocast(batch.log_mel.device.type, torch.bfloat16):
+        return encoder.trunk(batch.log_mel.flatten(0, 1)).float().unflatten(0, (-1, HOPS))
 
 
 def _window_means(embeddings: Tensor) -> Tensor:
@@ -62,9 +70,8 @@ def class_weights(class_logits: np.ndarray) -> Tensor:
 
 
 def losses(encoder: Encoder, teacher: Teacher, batch: Example, by_class: Tensor) -> Losses:
-    with torch.autocast("cpu", torch.bfloat16):
-        embeddings = encoder.trunk(batch.log_mel.flatten(0, 1)).float().reshape(BATCH, HOPS, -1)
-        as_teacher = encoder.to_teacher(_window_means(embeddings)).float()
+    embeddings = _embeddings(encoder, batch)
+    as_teacher = encoder.to_teacher(_window_means(embeddings))
     logits = encoder.frames(embeddings, batch.log_mel.float(), batch.levels_db.float())
     known, truth = ~batch.targets.isnan(), batch.targets.nan_to_num()
     frames = functional.binary_cross_entropy_with_logits(logits, SURE * truth, known * (1 + truth), reduction="sum")
@@ -75,22 +82,41 @@ def losses(encoder: Encoder, teacher: Teacher, batch: Example, by_class: Tensor)
     classes = functional.binary_cross_entropy_with_logits(ours, soft, by_class, reduction="sum")
     classes = classes - functional.binary_cross_entropy(soft, soft, by_class, reduction="sum")
     distance = (as_teacher - batch.embeddings).square().mean(2) * batch.alone
-    return Losses(
-        frames / logits[..., 0].numel(), _peak_loss(logits, batch.targets) / BATCH, classes / len(soft), distance.mean()
-    )
+    peaks = _peak_loss(logits, batch.targets)
+    return Losses(frames / logits[..., 0].numel(), peaks / len(logits), classes / len(soft), distance.mean())
 
 
 @torch.no_grad()
-def fit_to_teacher(encoder: Encoder, mixer: Mixer, examples: int = 2000) -> None:
+def precisions(encoder: Encoder, held_out: Sequence[Example]) -> dict[str, float]:
+    """The average precision of each effect's peak logit in a mixture."""
+    logits = [encoder.frames(_embeddings(encoder, one), one.log_mel.float(), one.levels_db.float()) for one in held_out]
+    peaks = torch.cat(logits).amax(1).cpu().numpy()
+    targets = torch.cat([one.targets for one in held_out]).cpu().numpy()
+    present, absent = (targets > 0.95).any(axis=1), (targets < 0.05).all(axis=1)
+    known = present | absent
+    return {
+        effect: average_precision_score(present[known[:, n], n], peaks[known[:, n], n])
+        for n, effect in enumerate(EFFECTS)
+        if present[:, n].any()
+    }
+
+
+def _print_precision(encoder: Encoder, held_out: Sequence[Example]) -> None:
+    each = precisions(encoder, held_out)
+    favoured = [precision for effect, precision in each.items() if effect in ODDS]
+    print(f"fold 3: mAP {np.mean(list(each.values())):.4f}, of the favoured effects {np.mean(favoured):.4f}")
+
+
+@torch.no_grad()
+def fit_to_teacher(encoder: Encoder, mixtures: Iterator[Example], windows: int = 8000) -> None:
     """Set the map from our embedding to the teacher's by least squares: a model file does not hold it."""
     ours, theirs = [], []
-    for _ in range(examples // BATCH):
-        batch = batch_of(mixer)
-        embeddings = encoder.trunk(batch.log_mel.flatten(0, 1)).reshape(BATCH, HOPS, -1)
-        ours.append(_window_means(embeddings)[batch.alone])
+    while sum(map(len, ours)) < windows:
+        batch = next(mixtures)
+        ours.append(_window_means(_embeddings(encoder, batch))[batch.alone])
         theirs.append(batch.embeddings[batch.alone])
     x, y = functional.pad(torch.cat(ours).double(), (0, 1), value=1), torch.cat(theirs).double()
-    solution = torch.linalg.solve(x.T @ x + 3 * torch.eye(x.shape[1]), x.T @ y).float()
+    solution = torch.linalg.solve(x.T @ x + 3 * torch.eye(x.shape[1], device=DEVICE), x.T @ y).float()
     encoder.to_teacher.weight.data, encoder.to_teacher.bias.data = solution[:-1].T.contiguous(), solution[-1]
 
 
@@ -108,18 +134,21 @@ def _optimiser(encoder: Encoder) -> torch.optim.Optimizer:
     return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=0, fused=True)
 
 
-def train(encoder: Encoder, teacher: Teacher, mixer: Mixer, args: argparse.Namespace) -> None:
+def train(encoder: Encoder, teacher: Teacher, mixer: Mixer, held_out: list[Example], args: argparse.Namespace) -> None:
+    mixtures = (moved(batch, DEVICE) for batch in batches(mixer, args.batch, args.workers))
+    fit_to_teacher(encoder.to(DEVICE), mixtures)
     optimiser, average = _optimiser(encoder), copy.deepcopy(encoder).eval()
-    weights = torch.tensor([1.0, 0.4, args.distil, 60 * args.distil])
-    by_class = class_weights(mixer.library.class_logits)
-    total, step, done = torch.zeros(len(weights)), 0, 0.0
+    weights = torch.tensor([1.0, 0.4, args.distil, 60 * args.distil], device=DEVICE)
+    by_class = class_weights(mixer.library.class_logits).to(DEVICE)
+    total, step, done = torch.zeros_like(weights), 0, 0.0
     began = saved = time.monotonic()
+    saved_step = 0
     while done < 1:
         step += 1
         for group in optimiser.param_groups:
             rate = args.rate + (args.final_rate - args.rate) * done
             group["lr"] = group["peak_lr"] * rate * min(1, step / WARM_UP_STEPS)
-        parts = torch.stack(losses(encoder.train(), teacher, batch_of(mixer), by_class))
+        parts = torch.stack(losses(encoder.train(), teacher, next(mixtures), by_class))
         optimiser.zero_grad()
         (parts @ weights).backward()
         torch.nn.utils.clip_grad_norm_(encoder.parameters(), 5.0)
@@ -130,12 +159,13 @@ def train(encoder: Encoder, teacher: Teacher, mixer: Mixer, args: argparse.Names
                 slow.data.lerp_(fast.data, max(0.015, 50 / (step + 40)))
         now = time.monotonic()
         done = (now - began) / (60 * args.minutes)
-        if step % 100 == 0:
-            print(step, f"{now - began:.0f} s", (total / 100).numpy().round(4), flush=True)
-            total.zero_()
         if done >= 1 or now - saved > SAVE_EVERY_S:
-            export.save_encoder(average, teacher, args.out)
-            saved = now
+            print(step, f"{now - began:.0f} s", (total / (step - saved_step)).cpu().numpy().round(4), flush=True)
+            if held_out:
+                _print_precision(average, held_out)
+            export.save_encoder(copy.deepcopy(average).cpu(), teacher, args.out)
+            saved, saved_step = now, step
+            total.zero_()
 
 
 def main() -> None:
@@ -151,6 +181,8 @@ def main() -> None:
     parser.add_argument("--final-rate", type=float, default=0.02, help="and at the end")
     parser.add_argument("--distil", type=float, default=2.0, help="the teacher's weight against the labels'")
     parser.add_argument("--keep-embedding", action="store_true", help="train only the layers above it, which is faster")
+    parser.add_argument("--batch", type=int, default=16, help="mixtures in a step")
+    parser.add_argument("--workers", type=int, default=0, help="processes that mix: a GPU needs several")
     parser.add_argument("--seed", type=int, default=0)
     args = parser.parse_args()
     torch.set_num_threads(1)
@@ -161,8 +193,11 @@ def main() -> None:
     patches = batch_of(mixer, 1000).log_mel[:, ::4].flatten(0, 1)
     encoder = restored(args.start, patches[:1000]) if args.start else teacher.student(patches)
     encoder.trunk.requires_grad_(not args.keep_embedding)
-    fit_to_teacher(encoder, mixer)
-    train(encoder, teacher, mixer, args)
+    held_out = []
+    if TUNING_FOLD not in args.folds:
+        unheard = Mixer(Library(args.takes, teacher, [TUNING_FOLD], args.open), seed=0)
+        held_out = [moved(batch_of(unheard, 100), DEVICE) for _ in range(CHECKED_MIXTURES // 100)]
+    train(encoder, teacher, mixer, held_out, args)
 
 
 if __name__ == "__main__":
