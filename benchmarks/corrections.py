@@ -18,8 +18,9 @@ from scipy import signal
 
 from benchmarks import SHARED, row
 from streamscene.config import Analysis
-from streamscene.corrections.corrector import Corrections
+from streamscene.corrections.likeness import encoder_id, space_of
 from streamscene.corrections.marks import ANY_SOUND, GUARDED_EFFECTS, Mark, Trace, Verdict
+from streamscene.corrections.sorting import Corrections
 from streamscene.effects.model import GENERAL_EFFECTS, load_model
 from streamscene.effects.taught import with_room_for
 from streamscene.effects.thresholds import reported_thresholds
@@ -91,7 +92,7 @@ class Trial:
 
     def hear(self, hops: np.ndarray, marks: Sequence[Mark] = ()) -> dict[str, Trace]:
         pipeline = Pipeline(self.model, self.settings, "", live=True, one_scene=True)
-        pipeline.correct(Corrections(marks))
+        pipeline.correct(Corrections(marks, {encoder_id(self.model): self.model}))
         pipeline.push((0.003 * hops).astype(np.float32))
         pipeline.finish()
         return {trace.effect: trace for trace in pipeline.take_traces()}
@@ -140,10 +141,14 @@ class Trial:
         clips = [clip for label, own in self.clips.items() if RENAMED.get(label, label) == effect for clip in own]
         return self.playings(self._some(clips, MOST_REAL), place, MOST_REAL, effect) if clips else []
 
-
-def marked(playings: Iterable[Playing], effect: str, verdict: Verdict | None, taught: str | None = None) -> list[Mark]:
-    traces = [playing.traces[effect] for playing in playings]
-    return [Mark("", effect, verdict, taught, t.encoder, t.confidence, t.embeddings, t.levels_db) for t in traces]
+    def marked(
+        self, playings: Iterable[Playing], effect: str, verdict: Verdict | None, taught: str | None = None
+    ) -> list[Mark]:
+        marks = []
+        for trace in (playing.traces[effect] for playing in playings):
+            points = space_of(self.model).points(trace.embeddings)
+            marks.append(Mark("", effect, verdict, taught, trace.encoder, trace.confidence, points, trace.levels_db))
+        return marks
 
 
 def correcting(trial: Trial) -> None:
@@ -161,7 +166,7 @@ def correcting(trial: Trial) -> None:
                 continue
             real = trial.real(kind.effect, kind.place) if real is None else real
             for how_many in (MARKS, 1) if scope == "one source" else (MARKS,):
-                marks = marked(false[:how_many], kind.effect, Verdict.WRONG)
+                marks = trial.marked(false[:how_many], kind.effect, Verdict.WRONG)
                 cases = [f"{how_many} on {scope}"]
                 if kind.effect in GUARDED_EFFECTS:
                     cases.append(f"{how_many} on {scope}: only the guarded effects")
@@ -185,7 +190,7 @@ def teaching(trial: Trial) -> None:
             place = int(trial.rng.integers(PLACES))
             own = trial.playings(trial.takes(label, group), place, PLAYINGS, ANY_SOUND)
             if len(own) >= EXAMPLES + LEAST_REPEATS:
-                marks = marked(own[:EXAMPLES], ANY_SOUND, None, TAUGHT)
+                marks = trial.marked(own[:EXAMPLES], ANY_SOUND, None, TAUGHT)
                 recalls.append(trial.share_raising(TAUGHT, own[EXAMPLES:], marks))
                 strays.append(
                     trial.share_raising(TAUGHT, (p for p in played[place] if p.clip["label"] != label), marks)

@@ -13,8 +13,9 @@ from streamscene.audio.conform import NO_SAMPLES
 from streamscene.audio.cutter import Cut, Dropout, Hops, Outage, Tail
 from streamscene.audio.meter import NO_READING, Reading
 from streamscene.config import Analysis, Profile, load_profile
-from streamscene.corrections.corrector import Corrections, Corrector, Lessons
+from streamscene.corrections.corrector import Corrector, Lessons
 from streamscene.corrections.marks import Trace
+from streamscene.corrections.sorting import Corrections
 from streamscene.corrections.tracer import Tracer
 from streamscene.effects.choice import Choice
 from streamscene.effects.levels import ActivityTracker, DeadAirTracker, Hush, LevelTracker

@@ -5,18 +5,17 @@ present one, in the streams that its marks concern.
 """
 
 import math
-from collections import defaultdict, deque
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from streamscene.arrays import sigmoid
 from streamscene.corrections.likeness import encoder_id, space_of, window_embeddings
-from streamscene.corrections.marks import GUARDED_EFFECTS, GUARDED_HOLD_S, GUARDED_MARKS, Mark, Verdict
+from streamscene.corrections.marks import GUARDED_EFFECTS, GUARDED_HOLD_S, GUARDED_MARKS
+from streamscene.corrections.sorting import Corrections, Marked, Verdicts
 from streamscene.effects.habits import PAUSE_S
-from streamscene.effects.kinship import odds_of
 from streamscene.effects.model import Model
 from streamscene.effects.scoring import Memory, Windows, score
 from streamscene.effects.tracker import SUSTAIN
@@ -31,48 +30,23 @@ CARRIED = 0.5  # of the way to the highest doubt of the last windows, since a so
 _CARRIED_WINDOWS = 4
 TAUGHT_LIKENESS = 0.76  # where a taught effect reaches its usual threshold
 _TAUGHT_LOGITS = 20.0  # per unit of likeness
-_LOUD_WITHIN_DB = 6.0  # an example's other windows hold mostly the room
 _LEAST_CONFIDENCE = 1e-4
 
 
-def _log_odds(confidence: float) -> float:
-    return math.log(odds_of(min(max(confidence, _LEAST_CONFIDENCE), 1 - _LEAST_CONFIDENCE)))
-
-
-class Corrections(NamedTuple):
-    marks: Sequence[Mark] = ()
-    models: Mapping[str, Model] = {}  # by encoder's id: those that heard the marks
-
-    @property
-    def taught(self) -> list[str]:
-        return sorted({mark.taught for mark in self.marks if mark.taught})
-
-
-class _Wrong(NamedTuple):
-    points: Floats
-    log_odds: float
+def _log_odds(confidence: Floats | float) -> Floats:
+    within = np.clip(confidence, _LEAST_CONFIDENCE, 1 - _LEAST_CONFIDENCE)
+    return np.log(within / (1 - within))
 
 
 class _Ear:
     """One encoder's marks for one stream, by effect, and what it has just heard."""
 
-    def __init__(self, model: Model, marks: Sequence[Mark], stream: str) -> None:
-        self._model = model
+    def __init__(self, model: Model, verdicts: Verdicts, examples: Mapping[str, Marked]) -> None:
+        self.model = model
+        self.wrong = verdicts.wrong
+        self.examples = examples
+        self._right = verdicts.right
         self._space = space_of(model)
-        self.wrong: dict[str, list[_Wrong]] = defaultdict(list)
-        right, examples = defaultdict(list), defaultdict(list)
-        for mark in marks:
-            points = self._space.points(mark.embeddings)
-            loud = points[mark.levels_db >= mark.levels_db.max() - _LOUD_WITHIN_DB]
-            if mark.taught:
-                examples[mark.taught].append(loud)
-                right[mark.taught].append(loud)
-            if mark.stream == stream and mark.verdict is Verdict.RIGHT:
-                right[mark.effect].append(points)
-            elif mark.stream == stream and mark.verdict is Verdict.WRONG:
-                self.wrong[mark.effect].append(_Wrong(points, _log_odds(mark.confidence)))
-        self._right = {effect: np.concatenate(parts) for effect, parts in right.items()}
-        self.examples = {effect: np.concatenate(parts) for effect, parts in examples.items()}
         self._windows: Windows | None = None
         self._missed = 0
         self._points: dict[int, Floats] = {}
@@ -92,27 +66,26 @@ class _Ear:
 
     def point(self, row: int) -> Floats:
         if row not in self._points:
-            self._points[row] = self._space.points(window_embeddings(self._model, self._window(row)))[0]
+            self._points[row] = self._space.points(window_embeddings(self.model, self._window(row)))[0]
         return self._points[row]
 
     def likeness_to_right(self, effect: str, row: int) -> float:
-        if effect not in self._right:
-            return -math.inf
-        return float((self._right[effect] @ self.point(row)).max())
+        """To the likest event that was marked right, or taught under this name."""
+        known = [each[effect] for each in (self._right, self.examples) if effect in each]
+        return max((float(marked.likenesses(self.point(row)).max()) for marked in known), default=-math.inf)
 
     def doubts(self, effect: str, row: int, confidence: float, least_likeness: float) -> list[float]:
         """One for each wrong event that is more like the window than `least_likeness`."""
-        point = self.point(row)
-        if effect in self._model.effects[: self._model.built_in]:  # as sure as this encoder is, which judged the mark
-            confidence = float(self._window(row).confidence[0, self._model.effects.index(effect)])
-        typical = TYPICALITY_WEIGHT * self._space.typicality(effect, point)
-        doubts = []
-        for wrong in self.wrong.get(effect, ()):
-            likeness = float((wrong.points @ point).max())
-            if likeness > least_likeness:
-                doubt = likeness - typical - SURENESS_WEIGHT * max(0.0, _log_odds(confidence) - wrong.log_odds)
-                doubts.append(max(doubt, HELD_BACK_DOUBT) if likeness >= SAME_SOUND else doubt)
-        return doubts
+        if effect not in self.wrong:
+            return []
+        wrong, point = self.wrong[effect], self.point(row)
+        if effect in self.model.effects[: self.model.built_in]:  # as sure as this encoder is, which judged the mark
+            confidence = float(self._window(row).confidence[0, self.model.effects.index(effect)])
+        likenesses = wrong.likenesses(point)
+        surer = np.maximum(0.0, _log_odds(confidence) - _log_odds(wrong.confidences))
+        doubts = likenesses - TYPICALITY_WEIGHT * self._space.typicality(effect, point) - SURENESS_WEIGHT * surer
+        doubts = np.where(likenesses >= SAME_SOUND, np.maximum(doubts, HELD_BACK_DOUBT), doubts)
+        return doubts[likenesses > least_likeness].tolist()
 
 
 class _Doubter:
@@ -139,19 +112,15 @@ class _Doubter:
 
 
 class Lessons:
-    """The corrections that concern one stream, ready to be applied."""
+    """The corrections that concern one stream, ready to be applied. Their arrays are shared with other streams."""
 
     def __init__(self, corrections: Corrections, model: Model, stream: str) -> None:
-        taught = corrections.taught
-        by_encoder = defaultdict(list)
-        for mark in corrections.marks:
-            if mark.verdict is Verdict.RIGHT and mark.effect in taught and not mark.taught:
-                mark = mark._replace(taught=mark.effect)  # one more example
-            if mark.taught or mark.stream == stream:
-                by_encoder[mark.encoder].append(mark)
-        present = encoder_id(model)
-        self.earlier_models = {id: corrections.models[id] for id in by_encoder if id != present}
-        self.ears = {id: _Ear(self.earlier_models.get(id, model), marks, stream) for id, marks in by_encoder.items()}
+        self.ears: dict[str, _Ear] = {}  # by encoder
+        for id, hearer in corrections.models.items():
+            verdicts, examples = corrections.verdicts(id, stream), corrections.examples(id)
+            if verdicts.wrong or verdicts.right or examples:
+                self.ears[id] = _Ear(hearer, verdicts, examples)
+        self.earlier_models = {id: ear.model for id, ear in self.ears.items() if id != encoder_id(model)}
 
 
 class Corrector:
@@ -191,7 +160,7 @@ class Corrector:
     def _raise_taught(self, ear: _Ear, row: int, confidences: Floats) -> None:
         for effect, examples in ear.examples.items():
             if (column := self._columns.get(effect)) is not None:
-                likeness = (examples @ ear.point(row)).max()
+                likeness = examples.likenesses(ear.point(row)).max()
                 logit = _TAUGHT_LOGITS * (likeness - TAUGHT_LIKENESS) + _log_odds(self._model.thresholds[column])
                 confidences[column] = max(confidences[column], float(sigmoid(logit)))
 

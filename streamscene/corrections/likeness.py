@@ -1,7 +1,10 @@
 """How alike two windows sound to one encoder."""
 
 import hashlib
-from functools import lru_cache
+from collections.abc import Callable
+from functools import wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,12 +13,25 @@ from streamscene.effects.model import BANK_SCALE, Model
 from streamscene.effects.scoring import Windows
 from streamscene.features import Floats
 
-_MODELS_IN_USE = 8  # the present one, and those that earlier corrections were made with
 _SHRINKAGE = 1.0  # times the mean variance; full whitening would lean on faint directions, which carry no sound
 _USUAL_TYPICALITY = 0.35  # stands in for an effect of which the model's background has no example
+_T = TypeVar("_T")
 
 
-@lru_cache(_MODELS_IN_USE)
+def _once_for_each_model(work_out: Callable[[Model], _T]) -> Callable[[Model], _T]:
+    """A cache that keeps no model alive, since each reload and each taught effect makes a new one."""
+    known: WeakKeyDictionary[Model, _T] = WeakKeyDictionary()
+
+    @wraps(work_out)
+    def cached(model: Model) -> _T:
+        if model not in known:
+            known[model] = work_out(model)
+        return known[model]
+
+    return cached
+
+
+@_once_for_each_model
 def encoder_id(model: Model) -> str:
     """Embeddings can be compared only if this is the same."""
     digest = hashlib.sha256(model.arrays["trunk"].tobytes())
@@ -54,6 +70,6 @@ class Space:
         return float(self._typical[effect] @ point)
 
 
-@lru_cache(_MODELS_IN_USE)
+@_once_for_each_model
 def space_of(model: Model) -> Space:
     return Space(model)

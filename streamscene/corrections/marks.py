@@ -40,5 +40,5 @@ class Mark(NamedTuple):
     taught: str | None
     encoder: str
     confidence: float
-    embeddings: Floats  # (windows, 512)
+    points: Floats  # (windows, 512): its embeddings, in that encoder's `Space`
     levels_db: Floats  # (windows,)

@@ -6,14 +6,14 @@ A corrected event is kept until it is undone, and with it the model that heard i
 import io
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from streamscene.corrections.marks import Mark, Trace, Verdict
+from streamscene.corrections.marks import Trace, Verdict
 from streamscene.corrections.sketch import BANDS, Sketch
 from streamscene.errors import StreamsceneError
 from streamscene.features import Floats
@@ -32,8 +32,10 @@ _SCHEMA = (
     "CREATE INDEX corrected ON events (corrected) WHERE corrected IS NOT NULL",
     "CREATE INDEX by_start ON events (start)",
     "CREATE TABLE models (encoder TEXT PRIMARY KEY, arrays BLOB NOT NULL)",
+    "CREATE TABLE names (name TEXT PRIMARY KEY)",  # all that were ever taught, since settings may still speak of one
 )
 _STORED_FLOAT = "<f2"
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class KeptEvent(NamedTuple):
@@ -47,15 +49,33 @@ class KeptEvent(NamedTuple):
     corrected_unix: float | None
 
 
+class KeptWindows(NamedTuple):
+    encoder: str
+    embeddings: Floats  # (windows, 512)
+    levels_db: Floats  # (windows,)
+
+
 class CorrectionStore:
     """For one thread at a time; other processes may use the file meanwhile. Failures are StreamsceneErrors."""
 
-    def __init__(self, data_dir: str | Path | None, create: bool = False, lock_wait_s: float = LOCK_WAIT_S) -> None:
-        """Without a folder, or without a file unless it is to be created, it starts empty and is kept in memory."""
+    def __init__(
+        self,
+        data_dir: str | Path | None,
+        create: bool = False,
+        lock_wait_s: float = LOCK_WAIT_S,
+        connect: Callable[[Path], sqlite3.Connection] | None = None,
+    ) -> None:
+        """Without a folder, or without a file unless it is to be created, it starts empty and is kept in memory.
+
+        `connect` opens the file in another way than for writing.
+        """
         path = Path(data_dir, FILE_NAME) if data_dir else None
         self.path = path if path and (create or path.exists()) else None
         with self._explaining():
-            self._db = sqlite3.connect(self.path or ":memory:", lock_wait_s, isolation_level=None)
+            if connect and self.path:
+                self._db = connect(self.path)
+            else:
+                self._db = sqlite3.connect(self.path or ":memory:", lock_wait_s, isolation_level=None)
             try:
                 self._prepare()
             except BaseException:
@@ -82,7 +102,9 @@ class CorrectionStore:
         try:
             yield
         except (sqlite3.Error, ValueError) as error:  # the second for a garbled row
-            raise StreamsceneError(f"{self.path}: cannot use the corrections: {error}") from None
+            is_damage = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) in _DAMAGE
+            way_out = "; restore the file from a backup, or move it away to start without any" if is_damage else ""
+            raise StreamsceneError(f"{self.path}: cannot use the corrections: {error}{way_out}") from None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -125,6 +147,10 @@ class CorrectionStore:
     def taught(self) -> list[str]:
         return sorted({event.taught for event in self.corrections() if event.taught})
 
+    def ever_taught(self) -> list[str]:
+        with self._explaining():
+            return [name for (name,) in self._db.execute("SELECT name FROM names")]
+
     def sketch(self, number: int) -> Sketch | None:
         with self._explaining():
             row = self._db.execute(
@@ -132,16 +158,12 @@ class CorrectionStore:
             ).fetchone()
             return np.frombuffer(row[0], np.uint8).reshape(-1, BANDS) if row else None
 
-    def marks(self) -> list[Mark]:
-        query = """SELECT stream, effect, verdict, taught, encoder, confidence, embeddings, levels_db
-                   FROM events WHERE corrected IS NOT NULL"""
-        marks = []
+    def windows(self, number: int) -> KeptWindows:
+        query = "SELECT encoder, embeddings, levels_db FROM events WHERE number = ?"
         with self._explaining():
-            for stream, effect, verdict, taught, encoder, confidence, embeddings, levels in self._db.execute(query):
-                levels_db = _floats(levels)
-                rows = _floats(embeddings).reshape(len(levels_db), -1)
-                marks.append(Mark(stream, effect, _verdict(verdict), taught, encoder, confidence, rows, levels_db))
-        return marks
+            ((encoder, embeddings, levels),) = self._db.execute(query, [number])
+            levels_db = _floats(levels)
+            return KeptWindows(encoder, _floats(embeddings).reshape(len(levels_db), -1), levels_db)
 
     def model_file(self, encoder: str) -> io.BytesIO:
         """It is empty if the model has been lost."""
@@ -159,6 +181,8 @@ class CorrectionStore:
             corrected_unix = max(time.time(), (latest or 0) + 0.001)
         statement = "UPDATE events SET verdict = ?, taught = ?, corrected = ? WHERE number = ?"
         self._db.execute(statement, (verdict, taught, corrected_unix, number))
+        if taught:
+            self._db.execute("INSERT OR IGNORE INTO names VALUES (?)", [taught])
 
     def keep_model(self, encoder: str, arrays: Mapping[str, np.ndarray]) -> None:
         if not self._db.execute("SELECT 1 FROM models WHERE encoder = ?", [encoder]).fetchone():

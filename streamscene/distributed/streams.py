@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import ray
 
 from streamscene.config import Config, Stream, catalogue_name
-from streamscene.corrections.corrector import Corrections
 from streamscene.corrections.marks import Trace
+from streamscene.corrections.sorting import Corrections
 from streamscene.distributed.connection import connect
 from streamscene.distributed.takeover import StreamProgress
 from streamscene.effects.model import Model

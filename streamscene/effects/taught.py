@@ -20,10 +20,17 @@ def effect_name(text: str) -> str:
     return "_".join(re.findall(r"\w+", unicodedata.normalize("NFKC", text).lower()))[:_MAX_NAME_CHARACTERS]
 
 
-def with_readouts(model: Model, names: Sequence[str], weights: Floats, bias: Floats, recalls: Sequence[float]) -> Model:
+def with_readouts(
+    model: Model,
+    names: Sequence[str],
+    weights: Floats,
+    bias: Floats,
+    recalls: Sequence[float],
+    without: Sequence[str] = (),
+) -> Model:
     """The model with these readouts (512, names) as effects, in place of any that were taught under their names."""
     stored = len(model.arrays["effects"])
-    staying = [n for n, effect in enumerate(model.effects[:stored]) if effect not in names]
+    staying = [n for n, effect in enumerate(model.effects[:stored]) if effect not in (*names, *without)]
     taught = [n - model.built_in for n in staying[model.built_in :]]
     arrays = dict(model.arrays)
     # Each new effect starts as a copy of silence, whose HMMs pass a calibrated logit through unchanged.
@@ -32,17 +39,24 @@ def with_readouts(model: Model, names: Sequence[str], weights: Floats, bias: Flo
         arrays[key] = arrays[key][..., order]
     arrays["effects"] = np.array([*(model.effects[n] for n in staying), *names])
     arrays["thresholds"] = np.append(model.thresholds[staying], [READOUT_THRESHOLD] * len(names))
-    arrays["enabled"] = np.append(model.enabled[staying], [not name.startswith(COUNTER) for name in names])
-    arrays["figures"] = np.concatenate([arrays["figures"][staying], [[recall, np.nan] for recall in recalls]])
+    enabled = np.array([not name.startswith(COUNTER) for name in names], bool)
+    arrays["enabled"] = np.append(model.enabled[staying], enabled)
+    figures = np.column_stack([recalls, np.full(len(names), np.nan)])
+    arrays["figures"] = np.concatenate([arrays["figures"][staying], figures])
     arrays["taught_weights"] = np.hstack([model.taught_weights[:, taught], weights], dtype=np.float32)
     arrays["taught_bias"] = np.hstack([model.taught_bias[taught], bias], dtype=np.float32)
     return Model(arrays).naming(model.effects[stored:])
 
 
 def with_room_for(model: Model, names: Iterable[str]) -> Model:
-    """The model with an effect for each name that it lacks. It never hears these itself: corrections raise them."""
-    lacking = [name for name in names if name not in model.effects]
-    if not lacking:
+    """The model with an effect for each name that it lacks, in place of any that an earlier call gave it.
+
+    It never hears these itself: corrections raise them.
+    """
+    rooms = [model.effects[model.built_in + n] for n in np.flatnonzero(model.taught_bias == _NEVER_LOGIT)]
+    lacking = sorted(name for name in set(names) if name in rooms or name not in model.effects)
+    if lacking == rooms:
         return model
     weights = np.zeros((len(model.taught_weights), len(lacking)))
-    return with_readouts(model, lacking, weights, np.full(len(lacking), _NEVER_LOGIT), [np.nan] * len(lacking))
+    bias = np.full(len(lacking), _NEVER_LOGIT)
+    return with_readouts(model, lacking, weights, bias, [np.nan] * len(lacking), without=rooms)

@@ -24,6 +24,12 @@ def switched_on(settings: Analysis) -> list[str]:
     return [effect for effect in asked_for if effect not in settings.ignore]
 
 
+def effects_named(settings: Analysis) -> list[str]:
+    """All that these settings speak of."""
+    muted = [effect for effects in settings.mute.values() for effect in effects]
+    return [*settings.thresholds, *settings.ignore, *settings.enable, *settings.only, *muted, *settings.never_mute]
+
+
 def with_classes_on(config: Config, names: Iterable[str]) -> Config:
     """The settings with those of these names enabled that are AudioSet's classes."""
     classes = load_model(config.model).classes
@@ -38,9 +44,7 @@ def model_for(config: Config) -> Model:
 
 def thresholds_for(model: Model, settings: Analysis) -> Floats:
     """Each effect's threshold: infinite for one that is off."""
-    muted = [effect for effects in settings.mute.values() for effect in effects]
-    check_effects(model, [*settings.thresholds, *settings.ignore, *settings.enable, *settings.only, *muted])
-    check_effects(model, settings.never_mute)
+    check_effects(model, effects_named(settings))
     least = load_profile(settings.profile).least_threshold
     asked_for = switched_on(settings)
     thresholds = []

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from streamscene.corrections.marks import Verdict
 from streamscene.corrections.store import SAME_START_S, CorrectionStore
+from streamscene.history.connection import open_to_read
 from streamscene.history.database import END_OF_TIME_UNIX, History
 from streamscene.timeline.periods import Period, period_at, periods
 from streamscene.timeline.spans import Span, SpanKind
@@ -51,10 +52,15 @@ def effect_counts(
     return counts
 
 
+def corrections_beside(history: History) -> CorrectionStore:
+    """To be read only, which works on a full or read-only disk too."""
+    return CorrectionStore(history.path.parent if history.path else None, connect=open_to_read)
+
+
 class _WrongEvents:
     def __init__(self, history: History) -> None:
         self._starts_unix: dict[tuple[str, str], list[float]] = defaultdict(list)  # by stream and effect
-        with closing(CorrectionStore(history.path.parent if history.path else None)) as store:
+        with closing(corrections_beside(history)) as store:
             for event in store.corrections():
                 if event.verdict is Verdict.WRONG:
                     self._starts_unix[event.stream, event.effect].append(event.start_unix)

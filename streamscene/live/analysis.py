@@ -1,20 +1,24 @@
 """The blocking work of `listen`, a step at a time: commands, audio, and the history."""
 
+import logging
 from collections.abc import Mapping
 from typing import Protocol
 
 from streamscene.config import Config
-from streamscene.control.commands import Command, Correction, NameScene
+from streamscene.control.commands import Command, Correction, NameScene, Teach
 from streamscene.control.controller import Controller
-from streamscene.corrections.corrector import Corrections
 from streamscene.corrections.marks import Trace
+from streamscene.corrections.sorting import Corrections
 from streamscene.effects.model import Model
+from streamscene.effects.taught import effect_name
 from streamscene.errors import StreamsceneError
 from streamscene.events import Controls, Event
 from streamscene.live.correcting import Correcting
 from streamscene.live.history_writer import HistoryWriter
 from streamscene.live.streams import Output
 from streamscene.sound import Sound
+
+log = logging.getLogger("streamscene")
 
 
 class Streams(Protocol):
@@ -50,7 +54,8 @@ class Analysis:
         controller.wake = streams.wake
         self._correcting = Correcting(self._switchboard.config.data_dir) if correctable else None
         if self._correcting:
-            streams.correct(self._correcting.changed(self._switchboard.model) or Corrections())
+            news = self._correcting.news(self._switchboard.model, self._switchboard.config)
+            streams.correct(news.corrections if news else Corrections())
         self._pass_on_controls()  # before any audio
         streams.start()
 
@@ -101,8 +106,7 @@ class Analysis:
     def _carry_out(self, command: Command) -> str:
         """Do what a command asks, and say what was done. To refuse it, raise StreamsceneError."""
         if isinstance(command, Correction):
-            assert self._correcting is not None, "nothing can send commands to streams that are not correctable"
-            return self._correcting.carry_out(command)
+            return self._correct(command)
         match command:
             case NameScene():
                 self._switchboard.check_stream(command.stream)
@@ -111,9 +115,27 @@ class Analysis:
             case _:
                 return self._switchboard.set(command)
 
+    def _correct(self, command: Correction) -> str:
+        assert self._correcting is not None, "nothing can send commands to streams that are not correctable"
+        reply = self._correcting.carry_out(command)
+        self._pass_on_corrections()
+        effects_on = self._switchboard.thresholds_in_settings
+        if isinstance(command, Teach) and effect_name(command.name) not in effects_on(command.stream):
+            reply += "; but the settings leave it out here: see `only`, `enable` and `ignore`"
+        return reply
+
     def _pass_on_corrections(self) -> None:
-        if self._correcting and (corrections := self._correcting.changed(self._switchboard.model)):
-            self._streams.correct(corrections)
+        switchboard = self._switchboard
+        news = self._correcting.news(switchboard.model, switchboard.config) if self._correcting else None
+        if news is None:
+            return
+        self._streams.correct(news.corrections)
+        if news.model is not switchboard.model:
+            try:
+                with switchboard.changing_to(switchboard.config, news.model):
+                    self._news += self.follow_switchboard()
+            except StreamsceneError as error:
+                log.warning("the taught effects stay as they were until the settings are reloaded: %s", error)
 
     def _pass_on_controls(self) -> None:
         for controls in self._switchboard.take_changes():

@@ -13,14 +13,14 @@ import numpy as np
 from streamscene.config import Config
 from streamscene.control.commands import Correction, MarkRight, MarkWrong, Teach, Undo
 from streamscene.corrections import actions
-from streamscene.corrections.corrector import Corrections
-from streamscene.corrections.likeness import encoder_id
-from streamscene.corrections.marks import Trace, Verdict
+from streamscene.corrections.likeness import encoder_id, space_of
+from streamscene.corrections.marks import Mark, Trace, Verdict
+from streamscene.corrections.sorting import Corrections
 from streamscene.corrections.store import CorrectionStore, KeptEvent
 from streamscene.corrections.tracer import is_start, traced_name
 from streamscene.effects.model import Model
 from streamscene.effects.taught import with_room_for
-from streamscene.effects.thresholds import model_for
+from streamscene.effects.thresholds import effects_named, model_for
 from streamscene.errors import StreamsceneError
 from streamscene.events import Effect, StreamEvent
 from streamscene.history.retention import DAY_S
@@ -38,8 +38,21 @@ def live_model(config: Config) -> Model:
     """The settings' model, with the effects that corrections have taught."""
     model = model_for(config)
     with suppress(StreamsceneError), closing(CorrectionStore(config.data_dir)) as store:  # `Correcting` will warn
-        return with_room_for(model, store.taught())
+        return _with_taught(model, store, config)
     return model
+
+
+def _with_taught(model: Model, store: CorrectionStore, config: Config) -> Model:
+    """An effect that has been undone stays while the settings speak of it, or they could no longer be used."""
+    spoken_of = {effect for output in (config.clips, config.webhook) if output for effect in output.effects}
+    for settings in (config, *config.streams):
+        spoken_of.update(effects_named(settings))
+    return with_room_for(model, [*store.taught(), *spoken_of.intersection(store.ever_taught())])
+
+
+class News(NamedTuple):
+    corrections: Corrections
+    model: Model  # the one in use, unless an effect has been taught or undone
 
 
 class _Kind(NamedTuple):
@@ -64,6 +77,9 @@ class Correcting:
         self._revision: int | None = None  # of the file, when the corrections were last read
         self._state: list[KeptEvent] = []  # the corrections then
         self._grown = False  # whether the trace of one of them has changed since
+        self._model: Model | None = None  # the one in use then
+        self._marks: dict[int, Mark] = {}  # by event
+        self._lost: set[str] = set()  # encoders whose models cannot be read
         self._models: dict[str, Model] = {}  # by encoder: all that this run has heard with, or read marks of
         self._begun: dict[_Kind, list[_Begun]] = {}
         self._forget_at = 0.0
@@ -103,35 +119,52 @@ class Correcting:
             raise StreamsceneError(f"nothing is kept of that {command.effect}; correct a more recent one")
         return event
 
-    def changed(self, model: Model) -> Corrections | None:
-        """The corrections, if they are not what they were at the last call. Another process may have made them.
+    def news(self, model: Model, config: Config) -> News | None:
+        """What the streams are to follow, if it has changed since the last call, perhaps through another process.
 
         Call it before the streams hear anything with `model`.
         """
-        self._models[encoder_id(model)] = model
+        self._models.setdefault(encoder_id(model), model)
+        is_other_model = model is not self._model
         try:
             revision = self._store.revision()
-            if revision == self._revision:
+            if revision == self._revision and not is_other_model:
                 return None
             state = self._store.corrections()
-            corrections = self._read() if state != self._state or self._grown else None
+            news = None
+            if state != self._state or self._grown or is_other_model:
+                news = News(self._read(state), _with_taught(model, self._store, config))
         except StreamsceneError as error:
             self._warn(error)
             return None
-        self._revision, self._state, self._grown = revision, state, False
-        return corrections
+        self._revision, self._state, self._grown, self._model = revision, state, False, model
+        return news
 
-    def _read(self) -> Corrections:
-        marks = self._store.marks()
-        encoders = {mark.encoder for mark in marks}
-        for id in encoders - self._models.keys():
+    def _read(self, events: Sequence[KeptEvent]) -> Corrections:
+        """Only the marks that are new are read from the file."""
+        marks = {}
+        for event in events:
+            if mark := self._marks.get(event.number) or self._read_mark(event):
+                marks[event.number] = mark._replace(verdict=event.verdict, taught=event.taught)
+        self._marks = marks
+        return Corrections(marks.values(), {mark.encoder: self._models[mark.encoder] for mark in marks.values()})
+
+    def _read_mark(self, event: KeptEvent) -> Mark | None:
+        encoder, embeddings, levels_db = self._store.windows(event.number)
+        if encoder not in self._models and encoder not in self._lost:
             try:
-                self._models[id] = Model(dict(np.load(self._store.model_file(id))))
+                self._models[encoder] = Model(dict(np.load(self._store.model_file(encoder))))
             except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
-                lost = sum(mark.encoder == id for mark in marks)
-                log.warning("%s: %d corrections do not hold, as their model is damaged", self._store.path, lost)
-        models = {id: model for id, model in self._models.items() if id in encoders}
-        return Corrections([mark for mark in marks if mark.encoder in models], models)
+                log.warning(
+                    "%s: an earlier model is damaged, so the corrections of its time do not hold", self._store.path
+                )
+                self._lost.add(encoder)
+        if encoder not in self._models:
+            return None
+        points = space_of(self._models[encoder]).points(embeddings)
+        return Mark(
+            event.stream, event.effect, event.verdict, event.taught, encoder, event.confidence, points, levels_db
+        )
 
     def keep(self, outputs: Sequence[Output], traces: Sequence[Trace], config: Config) -> None:
         """Store the traces of the events that are announced, which alone have wall-clock times."""
@@ -174,8 +207,8 @@ class Correcting:
                         events[n] = event._replace(number=number)
             store.trim()
         self._begun |= begun  # only now, since a number that was rolled back will be given again
-        corrected = {event.number for event in self._state}
-        if any(event.number in corrected for events in begun.values() for event in events):
+        for number in self._marks.keys() & {event.number for events in begun.values() for event in events}:
+            del self._marks[number]
             self._revision, self._grown = None, True
 
     def _warn(self, error: StreamsceneError) -> None:

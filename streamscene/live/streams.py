@@ -11,8 +11,8 @@ from typing import NamedTuple
 from streamscene.audio.cutter import Cutter
 from streamscene.audio.tracks import TrackChoice
 from streamscene.config import Config, Stream
-from streamscene.corrections.corrector import Corrections
 from streamscene.corrections.marks import Trace
+from streamscene.corrections.sorting import Corrections
 from streamscene.effects.model import Model
 from streamscene.errors import StreamsceneError
 from streamscene.events import Controls, StreamEvent
