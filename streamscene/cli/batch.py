@@ -23,6 +23,7 @@ class Batch:
         workers: int | None,
         ray_address: str | None,
         write_window: Callable[[Window], None] | None,
+        on_result: Callable[[Result], None] | None = None,
     ) -> None:
         """With `write_window`, windows go there as soon as they can, instead of piling up in the results."""
         self._job = job
@@ -30,6 +31,7 @@ class Batch:
         self._workers = workers
         self._ray_address = ray_address
         self._write_window = write_window
+        self._on_result = on_result
         self._done: dict[str, Result] = {}
 
     def results(self, paths: Sequence[str]) -> list[Result]:
@@ -71,6 +73,8 @@ class Batch:
                 if isinstance(event, Window):
                     self._write_window(event)
             result.events = [event for event in result.events if not isinstance(event, Window)]
+        if self._on_result:
+            self._on_result(result)
         self._done[result.stream] = result
 
 

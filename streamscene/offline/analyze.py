@@ -25,6 +25,7 @@ def analyze(
     enable: Sequence[str] = (),
     loudness: bool = False,
     watch: str | Path | None = None,
+    repeats: bool = False,
     track: int | str | None = None,
     channel: int | None = None,
 ) -> list[Event]:
@@ -42,9 +43,15 @@ def analyze(
         track=track,
         channel=channel,
     )
-    job = Job(model_for(settings), settings, windows=windows, watched=watched_in(settings.watch))
+    job = Job(model_for(settings), settings, windows=windows, repeats=repeats, watched=watched_in(settings.watch))
     result = analyze_file(job, str(path))
     if result.error:
         raise InputError(result.error)
+    if repeats:
+        from streamscene.offline.repeats import RepeatSearch
+
+        search = RepeatSearch()
+        search.take(result)
+        search.finish([result])
     _, summary = categorise([result], settings)  # also gives the result's events their categories
     return [*result.events, *summary]

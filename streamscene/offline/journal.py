@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from streamscene import __version__
+from streamscene.airings.repeats.take import Take
 from streamscene.config import load_profile
 from streamscene.errors import StreamsceneError
 from streamscene.events import from_fields
@@ -21,6 +22,7 @@ class _Entry(NamedTuple):
     key: str
     events: list[Any]  # written from events, and read back as their fields
     levels_hex: str
+    takes: Sequence[Take] = ()
 
 
 class Journal:
@@ -31,7 +33,14 @@ class Journal:
     def __init__(self, path: Path, job: Job) -> None:
         import hashlib  # it loads OpenSSL, which a run without a journal does not need
 
-        options = (job.settings, load_profile(job.settings.profile), job.one_scene, job.windows, job.levels)
+        options = (
+            job.settings,
+            load_profile(job.settings.profile),
+            job.one_scene,
+            job.windows,
+            job.levels,
+            job.repeats,
+        )
         self._job_hash = hashlib.sha256(msgspec.json.encode((__version__, options)))
         for array in job.model.arrays.values():
             self._job_hash.update(array.tobytes())
@@ -70,13 +79,15 @@ class Journal:
                 continue
             if entry.key in wanted:
                 events = [from_fields(fields) for fields in entry.events]
-                yield Result(wanted.pop(entry.key), events, bytearray.fromhex(entry.levels_hex))
+                yield Result(
+                    wanted.pop(entry.key), events, bytearray.fromhex(entry.levels_hex), takes=list(entry.takes)
+                )
 
     def add(self, result: Result) -> None:
         """A file that failed is left out, so that it is tried again."""
         if result.error:
             return
-        entry = _Entry(self._key(result.stream), result.events, result.levels_db.hex())
+        entry = _Entry(self._key(result.stream), result.events, result.levels_db.hex(), result.takes)
         self._file.write(b"\n" + msgspec.json.encode(entry))  # the break comes first, to end a line that was cut off
         self._file.flush()
 

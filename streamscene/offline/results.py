@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from streamscene.airings.listener import Listener
+from streamscene.airings.repeats.take import Take
 from streamscene.audio.cutter import Cut, Cutter
 from streamscene.audio.pieces import Titled, length_s
 from streamscene.audio.read import read_file
@@ -35,6 +37,7 @@ class Job:
     one_scene: bool = False
     windows: bool = False
     levels: bool = False
+    repeats: bool = False
     watched: Sequence["Watched"] = ()
     into_hour_s: Mapping[str, float] = field(default_factory=dict)  # by path: how long after a full hour it starts
 
@@ -47,6 +50,7 @@ class Result:
     events: list[StreamEvent] = field(default_factory=list)
     levels_db: bytearray = field(default_factory=bytearray)  # below full scale, one for each window, if asked for
     error: str | None = None
+    takes: list[Take] = field(default_factory=list)  # to find repeats by, if asked for
     notes: list[str] = field(default_factory=list)  # for the user
 
     @property
@@ -126,6 +130,11 @@ def analyze_file(
     def keep_levels(windows: Windows) -> None:
         result.levels_db += np.clip(-windows.level_db, 0, _QUIETEST_DB).astype(np.uint8).tobytes()
 
+    listeners: list[Listener] = [*job.watched]
+    if job.repeats:
+        from streamscene.airings.repeats.keeper import TakeKeeper
+
+        listeners.append(lambda _, start_s: TakeKeeper(result.takes, start_s))
     pipeline = Pipeline(
         job.model,
         job.settings,
@@ -133,7 +142,7 @@ def analyze_file(
         windows=job.windows,
         one_scene=job.one_scene,
         on_windows=keep_levels if job.levels else None,
-        listeners=job.watched,
+        listeners=listeners,
     )
     into_hour_s = job.into_hour_s.get(path, 0.0)
     pipeline.hour_of = lambda at_s: (into_hour_s + at_s) // HOUR_S

@@ -20,6 +20,7 @@ TICKS_PER_S = 10
 _HALF_TICK_S = 0.5 / TICKS_PER_S  # a span that reaches less far into an hour has no tick in it
 _COUNTED_EFFECTS = ("speech", "music", "silence")
 _LONGEST_ABSENCE_S = 366 * 86400  # a clock that started in 1970 must not bring half a million empty rows
+_BREAK = "break"  # it has a column if there is any; its time is also in the six kinds
 _NO_SCENE = 0  # among the numbers that an hour gives its categories
 
 
@@ -63,6 +64,7 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
     sounding = {effect: np.zeros(length, bool) for effect in _COUNTED_EFFECTS}
     lost = np.zeros(length, bool)
     dead_air = np.zeros(length, bool)
+    in_break = np.zeros(length, bool)
     category = np.full(length, _NO_SCENE)
     numbers: dict[str, int] = {}
     for start_unix, end_unix, span in pieces:
@@ -73,6 +75,8 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
             lost[during] = True
         elif span.kind == "dead_air":
             dead_air[during] = True
+        elif span.kind == _BREAK:
+            in_break[during] = True
         else:
             sounding[span.label][during] = True
     category[lost] = _NO_SCENE
@@ -92,6 +96,7 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
         ticks.kinds[kind] = int(np.count_nonzero(claimed & unclaimed))
         unclaimed &= ~claimed
     ticks.kinds["other"] = int(np.count_nonzero(unclaimed))
+    ticks.kinds[_BREAK] = int(np.count_nonzero(in_break))
     for name, number in numbers.items():
         ticks.categories[name] = int(np.count_nonzero(category == number))
     return ticks
@@ -100,7 +105,7 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
 def _is_counted(span: Span) -> bool:
     if span.kind in EFFECT_KINDS:
         return span.label in _COUNTED_EFFECTS
-    return span.kind in ("scene", "gap", "dead_air") and span.end_s - span.start_s <= _LONGEST_ABSENCE_S
+    return span.kind in ("scene", "gap", "dead_air", _BREAK) and span.end_s - span.start_s <= _LONGEST_ABSENCE_S
 
 
 def _pieces(timeline: Timeline) -> Iterator[_Piece]:
@@ -139,7 +144,7 @@ def kind_totals_s(timeline: Timeline, length_s: float) -> dict[str, float]:
     ticks = _Ticks()
     for hour_ticks in _ticks_by_hour([Timeline(timeline.stream, timeline.spans)], UTC).values():
         ticks.add(hour_ticks)
-    monitored = sum(count for kind, count in ticks.kinds.items() if kind != "not_monitored")
+    monitored = sum(ticks.kinds[kind] for kind in KINDS if kind != "not_monitored")
     ticks.kinds["not_monitored"] = max(0, round(length_s * TICKS_PER_S) - monitored)
     return {kind: ticks.kinds[kind] / TICKS_PER_S for kind in KINDS}
 
@@ -172,12 +177,13 @@ def airtime(timelines: Sequence[Timeline], zone: tzinfo, unit: str) -> Iterator[
         stations[timeline.stream].append(timeline)
     rows = [row for station, own in stations.items() for row in _station_rows(station, own, zone, unit)]
     categories = sorted({name for row in rows for name in row.ticks.categories})
-    kind_headings = [f"{kind}_s" for kind in KINDS]
+    kinds = (*KINDS, _BREAK) if any(row.ticks.kinds[_BREAK] for row in rows) else KINDS
+    kind_headings = [f"{kind}_s" for kind in kinds]
     category_headings = [f"category: {name}" for name in categories]
     loudness_headings = Figures._fields if any(row.loudness for row in rows) else ()
     yield csv_line(["stream", unit, "length_s", *kind_headings, *loudness_headings, *category_headings])
     for row in rows:
-        kinds_s = [row.ticks.kinds[kind] / TICKS_PER_S for kind in KINDS]
+        kinds_s = [row.ticks.kinds[kind] / TICKS_PER_S for kind in kinds]
         categories_s = [row.ticks.categories[name] / TICKS_PER_S for name in categories]
         loudness = row.loudness or [None] * len(loudness_headings)
         yield csv_line([row.station, row.period, row.length_s, *kinds_s, *loudness, *categories_s])
