@@ -2,8 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -288,9 +287,22 @@ def profile_path(name: str) -> Path:
     return Path(name) if _is_profile_file(name) else PROFILES / f"{name}.toml"
 
 
-@cache
+_profiles: dict[str, Profile] = {}  # those that have been read, by name
+
+
+def forget_profiles() -> Callable[[], None]:
+    """Have each profile read again when it is next asked for. Gives a call that brings the old ones back."""
+    earlier = dict(_profiles)
+    _profiles.clear()
+    return lambda: _profiles.update(earlier)
+
+
 def load_profile(name: str) -> Profile:
     """A shipped profile by its name, or any by the path of its .toml file."""
+    return _profiles.get(name) or _profiles.setdefault(name, _read_profile(name))
+
+
+def _read_profile(name: str) -> Profile:
     path = profile_path(name)
     if _is_profile_file(name):
         return checked(Profile, _read_toml(path), name)

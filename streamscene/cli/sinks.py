@@ -1,47 +1,46 @@
 """The sinks that the options and settings of `listen` ask for. Each one's module is loaded only if it is wanted."""
 
-import math
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Callable, Sequence
 from datetime import tzinfo
+from functools import partial
 
-from streamscene.config import Stream
+from streamscene.config import Clips, Logs, Metrics, Mqtt, Webhook
 from streamscene.control.controller import Controller
-from streamscene.effects.model import Model
-from streamscene.effects.thresholds import check_effects, reported_thresholds, switched_on
+from streamscene.effects.showing import BACKDROP
+from streamscene.effects.thresholds import check_effects, switched_on
+from streamscene.live.outlets import Recipe, Recipes
 from streamscene.sinks.base import Sink
 from streamscene.sinks.console import ConsoleSink
 from streamscene.sinks.dashboard.service import DashboardService
 from streamscene.timeline.periods import zone_named
 
-_Thresholds = Mapping[str, float]  # by effect; infinite for one that is off
 
-
-def build_sinks(args: Namespace, controller: Controller) -> list[Sink]:
+def sink_recipes(args: Namespace, controller: Controller, sinks: Callable[[], Sequence[Sink]]) -> Recipes:
+    """Those that the controller's present settings ask for. `sinks` gives the ones that are running."""
     config, model = controller.switchboard.config, controller.switchboard.model
     zone = zone_named(config.timezone)
-    thresholds = {stream.name: _thresholds(model, stream) for stream in config.streams}
-    display = _display(args, controller, zone)
-    deliveries = _deliveries(controller, thresholds, zone)
-    sinks = [display, *deliveries]
+    streams = [stream.name for stream in config.streams]
+    recipes = {"display": _display(args, controller, zone)}
     if config.data_dir:
-        sinks.append(DashboardService(controller, config.data_dir, zone))
+        recipes["dashboard"] = Recipe(partial(DashboardService, controller, config.data_dir, zone), (streams, zone))
+    if config.mqtt:
+        recipes["mqtt"] = Recipe(partial(_mqtt, config.mqtt, controller), (config.mqtt, streams))
+    if config.webhook:
+        check_effects(model, config.webhook.effects)
+        recipes["webhook"] = Recipe(partial(_webhook, config.webhook), config.webhook)
+    if config.clips:
+        check_effects(model, config.clips.effects)
+        recipes["clips"] = Recipe(partial(_clips, config.clips, controller), config.clips)
+    if config.logs and config.data_dir:
+        build = partial(_logs, config.logs, config.data_dir, streams, zone)
+        recipes["logs"] = Recipe(build, (config.logs, streams, zone))
     if config.metrics:
-        from streamscene.sinks.metrics import MetricsSink
-
-        sinks.append(MetricsSink(config.metrics, _effects_on(thresholds), [display, *deliveries]))
-    return sinks
-
-
-def _thresholds(model: Model, stream: Stream) -> _Thresholds:
-    return dict.fromkeys(model.effects, math.inf) | reported_thresholds(model, stream)
-
-
-def _effects_on(thresholds: Mapping[str, _Thresholds]) -> dict[str, list[str]]:
-    """For each stream, the effects that it can report."""
-    return {stream: [effect for effect in own if math.isfinite(own[effect])] for stream, own in thresholds.items()}
+        build = partial(_metrics, config.metrics, controller, sinks)
+        recipes["metrics"] = Recipe(build, (config.metrics, streams), exclusive=True)
+    return recipes
 
 
 def _default_format() -> str:
@@ -50,45 +49,58 @@ def _default_format() -> str:
     return "lines"
 
 
-def _display(args: Namespace, controller: Controller, zone: tzinfo) -> Sink:
+def _display(args: Namespace, controller: Controller, zone: tzinfo) -> Recipe:
     """The sink that has standard output."""
-    config = controller.switchboard.config
     output_format = args.format or _default_format()
+    if output_format == "dashboard":
+        return Recipe(partial(_dashboard, controller, zone), zone, exclusive=True)
+    config = controller.switchboard.config
     asked_for = {effect for stream in config.streams for effect in switched_on(stream)}
-    if output_format != "dashboard":
-        return ConsoleSink(
-            jsonl=output_format == "jsonl",
-            windows=args.windows,
-            zone=zone,
-            asked_for=asked_for,
-            input_can_wait=all(stream.source == "-" for stream in config.streams),
-            duration_s=args.duration,
-        )
+    jsonl = output_format == "jsonl"
+    console = partial(
+        ConsoleSink,
+        jsonl=jsonl,
+        windows=args.windows,
+        zone=zone,
+        asked_for=asked_for,
+        input_can_wait=all(stream.source == "-" for stream in config.streams),
+        duration_s=args.duration,
+    )
+    return Recipe(console, None if jsonl else (asked_for & set(BACKDROP), zone))
+
+
+def _dashboard(controller: Controller, zone: tzinfo) -> Sink:
     from streamscene.sinks.dashboard.sink import Dashboard
 
     return Dashboard(controller, zone)
 
 
-def _deliveries(controller: Controller, thresholds: Mapping[str, _Thresholds], zone: tzinfo) -> list[Sink]:
-    """The sinks that deliver to a server or a disk."""
-    config, model = controller.switchboard.config, controller.switchboard.model
-    sinks: list[Sink] = []
-    if config.mqtt:
-        from streamscene.sinks.mqtt.connection import MqttSink
+def _mqtt(settings: Mqtt, controller: Controller) -> Sink:
+    from streamscene.sinks.mqtt.connection import MqttSink
 
-        sinks.append(MqttSink(config.mqtt, controller))
-    if config.webhook:
-        from streamscene.sinks.webhook import WebhookSink
+    return MqttSink(settings, controller)
 
-        check_effects(model, config.webhook.effects)
-        sinks.append(WebhookSink(config.webhook))
-    if config.clips:
-        from streamscene.sinks.clips import ClipSink
 
-        check_effects(model, config.clips.effects)
-        sinks.append(ClipSink(config.clips, controller))
-    if config.logs and config.data_dir:
-        from streamscene.sinks.logs import LogSink
+def _webhook(settings: Webhook) -> Sink:
+    from streamscene.sinks.webhook import WebhookSink
 
-        sinks.append(LogSink(config.logs, config.data_dir, [stream.name for stream in config.streams], zone))
-    return sinks
+    return WebhookSink(settings)
+
+
+def _clips(settings: Clips, controller: Controller) -> Sink:
+    from streamscene.sinks.clips import ClipSink
+
+    return ClipSink(settings, controller)
+
+
+def _logs(settings: Logs, data_dir: str, streams: list[str], zone: tzinfo) -> Sink:
+    from streamscene.sinks.logs import LogSink
+
+    return LogSink(settings, data_dir, streams, zone)
+
+
+def _metrics(settings: Metrics, controller: Controller, sinks: Callable[[], Sequence[Sink]]) -> Sink:
+    from streamscene.sinks.metrics import MetricsSink
+
+    effects = {stream: list(controls.thresholds) for stream, controls in controller.state.items()}
+    return MetricsSink(settings, effects, sinks)

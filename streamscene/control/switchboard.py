@@ -84,6 +84,10 @@ class Switchboard:
                 self._switches[name] = switches
                 self._save(name)
 
+    def settings_of(self, stream: str) -> Stream | None:
+        """None for a stream that a reload has just taken away."""
+        return self._panels[stream].settings if stream in self._panels else None
+
     def thresholds_in_settings(self, stream: str) -> Mapping[str, float]:
         """Those of the effects that are on, as they would be without any command."""
         return self._panels[stream].thresholds if stream in self._panels else {}

@@ -15,7 +15,7 @@ from streamscene.effects.habits import Habit, habits_in
 from streamscene.effects.hmm import Hmms
 from streamscene.effects.kinship import Kinship
 from streamscene.errors import StreamsceneError
-from streamscene.features import Floats
+from streamscene.features import HOP_SAMPLES, Floats
 from streamscene.files import replacing
 
 FORMAT_VERSION = 2
@@ -101,6 +101,13 @@ class Model:
     @cached_property
     def encoder(self) -> Encoder:
         return Encoder(self.arrays["trunk"].tobytes(), self.arrays["head"].tobytes())
+
+    def check_encoder(self) -> None:
+        """Refuse now, and not at the first audio, a model whose encoder is damaged."""
+        try:
+            self.encoder.hear(np.zeros((1, HOP_SAMPLES), np.float32))
+        except Exception:  # onnxruntime's errors have no base of their own
+            raise StreamsceneError("the model's encoder is damaged; make one with `streamscene train`") from None
 
     def is_same(self, other: "Model") -> bool:
         """Whether it scores as the other does, though it may have been read again."""

@@ -1,9 +1,8 @@
-"""The asyncio pipeline: sources, rings, analysis, categories and history on one side, sinks on the other."""
+"""The library's call for a live source."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, asynccontextmanager, closing, suppress
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,63 +14,13 @@ from streamscene.control.switchboard import Switchboard
 from streamscene.errors import InputError
 from streamscene.events import Event
 from streamscene.features import SAMPLE_RATE_HZ
-from streamscene.live.analysis import Analysis, Streams
 from streamscene.live.correcting import live_model
+from streamscene.live.monitor import analysing
 from streamscene.live.names import StreamNames
 from streamscene.live.streams import LocalStreams
-from streamscene.sinks.base import Sink
 from streamscene.sound import Sound
 from streamscene.sources.base import Source
 from streamscene.sources.iterator import IteratorSource
-
-FLUSH_S = 1.5  # what sinks are given at the end, so that a frozen server cannot hold up the exit
-
-
-async def batches(
-    streams: Streams, controller: Controller, sinks: Sequence[Sink] = ()
-) -> AsyncGenerator[list[Event | Sound]]:
-    """Events until every stream has ended. All the work is done on one thread beside the loop."""
-    loop = asyncio.get_running_loop()
-    thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="analysis")
-    correctable = bool(sinks or controller.switchboard.config.data_dir)  # by commands, or through the data folder
-    made = thread.submit(Analysis, streams, controller, correctable)
-
-    def close() -> None:
-        if not made.cancelled() and made.exception() is None:
-            made.result().close()
-
-    try:
-        analysis = await asyncio.wrap_future(made)
-        while not streams.done:
-            yield await loop.run_in_executor(thread, analysis.step)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*(sink.settle() for sink in sinks)), FLUSH_S)
-        yield await loop.run_in_executor(thread, analysis.last_step)
-    finally:
-        streams.stop()
-        closed = loop.run_in_executor(thread, close)
-        thread.shutdown(wait=False)
-        await asyncio.shield(closed)
-
-
-async def monitor(streams: Streams, controller: Controller, sinks: Sequence[Sink]) -> None:
-    """Hand every event to every sink until the streams end or are stopped."""
-    async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(sink.run(), name=type(sink).__name__) for sink in sinks]
-        try:
-            async with aclosing(batches(streams, controller, sinks)) as source:
-                async for batch in source:
-                    for sink in sinks:
-                        sink.take(batch)
-                    for sink in sinks:
-                        await sink.wait_for_room()
-        finally:
-            for sink in sinks:
-                sink.finish()
-        if tasks:
-            _, late = await asyncio.wait(tasks, timeout=FLUSH_S)
-            for task in late:
-                task.cancel()
 
 
 async def listen(
@@ -126,8 +75,9 @@ async def listen(
 
     with closing(names):
         streams, controller = await asyncio.to_thread(prepare)
-        async with _reading(arrays), aclosing(batches(streams, controller)) as all_batches:
-            async for batch in all_batches:
+        async with _reading(arrays), analysing(streams, controller, correctable=bool(data_dir)) as analysis:
+            while not streams.done:
+                batch = await analysis.step()
                 names.take(batch)
                 for event in batch:
                     assert not isinstance(event, Sound)  # which only clips ask for

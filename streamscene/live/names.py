@@ -52,6 +52,7 @@ class StreamNames(Sink):
         self._folder = Path(data_dir, "names") if data_dir else None
         self._unheard: dict[str, Path] = {}  # the new claims, by name
         self._locks = ExitStack()
+        self._locked: set[str] = set()  # names; a reload claims them again
 
     def claim(self, streams: Sequence[Stream]) -> tuple[Stream, ...]:
         """The streams, each with a name. A name that the user gave is never changed."""
@@ -101,13 +102,14 @@ class StreamNames(Sink):
     def _take(self, folder: Path, name: str, source: str) -> bool:
         if not self._own(folder, name, source):
             return False
-        if is_url(source):
+        if is_url(source) or name in self._locked:
             return True
         # Two pipes are both `-`, and two default microphones both `mic`: only running at once tells them apart.
         try:
             self._locks.enter_context(FileLock(folder / f"{_digest(name.casefold())}-lock", 0, thread_local=False))
         except Timeout:
             return False
+        self._locked.add(name)
         return True
 
     def _own(self, folder: Path, name: str, source: str) -> bool:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence, Sized
 from contextlib import suppress
 
-from streamscene.events import Event
+from streamscene.events import Event, StreamEvent
 from streamscene.sound import Sound
 
 Batch = Sequence[Event | Sound]
@@ -22,6 +22,9 @@ class Sink:
 
     def take(self, batch: Batch) -> None:
         raise NotImplementedError
+
+    def catch_up(self, present: Sequence[StreamEvent]) -> None:
+        """For a sink that a reload starts: the earlier events that still hold. They are not to be told again."""
 
     async def wait_for_room(self) -> None:
         """Hold back the next batch, if that is better than dropping part of it."""

@@ -124,6 +124,14 @@ class ClipSink(Sink):
             clip.end_s = min(clip.end_s, sure[-1].end_s + POST_ROLL_S)
         return not (self._settings.skip_speech and tape.windows_reaching(clip, "speech", SPEECH_TRACE))
 
+    def finish(self) -> None:
+        """After a reload, clips may still be open. They end where the audio was last judged."""
+        for tape in self._tapes.values():
+            for clip in tape.open:
+                clip.end_s = min(clip.end_s, tape.heard_s)
+            self._queue_clips(tape, heard_s=math.inf)
+        super().finish()
+
     async def settle(self) -> None:
         await self._idle.wait()
 

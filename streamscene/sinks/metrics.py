@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from socketserver import ThreadingTCPServer
 
@@ -53,23 +53,26 @@ class _Server(ThreadingTCPServer):
 class _DroppedMessages(Collector):
     """Each sink keeps its own count, which is read when the page is asked for."""
 
-    def __init__(self, sinks: Sequence[Sink]) -> None:
+    def __init__(self, sinks: Callable[[], Sequence[Sink]]) -> None:
         self._sinks = sinks
 
     def collect(self) -> Iterator[CounterMetricFamily]:
         dropped = CounterMetricFamily(
             "streamscene_dropped_messages_total", "Messages that a sink gave up on", labels=["sink"]
         )
-        for sink in self._sinks:
-            dropped.add_metric([type(sink).__name__], sink.dropped)
+        for sink in self._sinks():
+            if not isinstance(sink, MetricsSink):
+                dropped.add_metric([type(sink).__name__], sink.dropped)
         yield dropped
 
 
 class MetricsSink(Sink):
     needs_windows = True
 
-    def __init__(self, settings: Metrics, effects: Mapping[str, Sequence[str]], sinks: Sequence[Sink]) -> None:
-        """`effects` holds, for each stream, those that it can report. `sinks` are those that may drop messages."""
+    def __init__(
+        self, settings: Metrics, effects: Mapping[str, Sequence[str]], sinks: Callable[[], Sequence[Sink]]
+    ) -> None:
+        """`effects` holds, for each stream, those that it can report. `sinks` gives those that may drop messages."""
         super().__init__()
         disable_created_metrics()  # type: ignore[no-untyped-call]
         registry = CollectorRegistry()
@@ -106,6 +109,9 @@ class MetricsSink(Sink):
         for stream, sensor in self._dead_air_sensors.items():
             self._dead_air.labels(stream).set_function(partial(getattr, sensor, "on"))
         self._server = _Server(_listening_socket(settings), registry)
+
+    def catch_up(self, present: Sequence[events.StreamEvent]) -> None:
+        self.take(present)
 
     def take(self, batch: Batch) -> None:
         for event in batch:

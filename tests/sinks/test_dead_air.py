@@ -28,7 +28,7 @@ def test_it_returns_with_the_stream_only_if_the_silence_does(letters, shown):
     dashboard = DashboardState({"a": {"dog": 0.5}}, {"a": "a"}, parents={}, asked_for=())
 
     async def follow():
-        metrics = MetricsSink(Metrics(port=port), {"a": []}, [])
+        metrics = MetricsSink(Metrics(port=port), {"a": []}, list)
         running = asyncio.create_task(metrics.run())
         for letter, digit in zip(letters, shown, strict=True):
             event, on = EVENTS[letter], digit == "1"

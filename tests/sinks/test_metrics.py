@@ -34,7 +34,7 @@ def test_the_page_holds_these_series_and_no_others():
     other = Sink()
 
     async def serve_and_scrape():
-        sink = MetricsSink(Metrics(port=port), {HALL: ["dog", "siren"], "idle": ["dog"]}, [other])
+        sink = MetricsSink(Metrics(port=port), {HALL: ["dog", "siren"], "idle": ["dog"]}, lambda: [other])
         running = asyncio.create_task(sink.run())
         sink.take(
             [
@@ -87,4 +87,4 @@ def test_a_port_that_is_taken_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         with pytest.raises(StreamsceneError, match=f"cannot serve metrics: .*in use.*{port}.*give another port"):
-            MetricsSink(Metrics(port=port), {"a": []}, [])
+            MetricsSink(Metrics(port=port), {"a": []}, list)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from datetime import tzinfo
 from multiprocessing import AuthenticationError
@@ -11,6 +12,7 @@ from multiprocessing.connection import Connection, answer_challenge, deliver_cha
 import msgspec
 
 from streamscene.control.controller import Controller
+from streamscene.events import StreamEvent
 from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.dashboard.channel import Door
 from streamscene.sinks.dashboard.state import FollowedState
@@ -30,6 +32,9 @@ class DashboardService(Sink):
         self._zone = zone
         self._state = FollowedState(controller.switchboard)
         self._seats = threading.Semaphore(MAX_TERMINALS)
+
+    def catch_up(self, present: Sequence[StreamEvent]) -> None:
+        self._state.take_all(present)
 
     def take(self, batch: Batch) -> None:
         self._state.take_all(batch, windows=self._controller.watchers > 0)

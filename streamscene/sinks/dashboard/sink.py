@@ -2,9 +2,11 @@
 
 import logging
 import signal
+from collections.abc import Sequence
 from datetime import tzinfo
 
 from streamscene.control.controller import Controller
+from streamscene.events import StreamEvent
 from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.dashboard.exchange import SMALLEST_HEIGHT, SMALLEST_WIDTH
 from streamscene.sinks.dashboard.layout import draw
@@ -37,6 +39,9 @@ class Dashboard(Sink):
         self._session = Session(self._state, controller, zone)
         self._zone = zone
         self._screen = Screen()
+
+    def catch_up(self, present: Sequence[StreamEvent]) -> None:
+        self._state.take_all(present)
 
     def take(self, batch: Batch) -> None:
         self._screen.out.check_reader()

@@ -5,7 +5,7 @@ import logging
 import socket
 import uuid
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 
 import aiomqtt
@@ -15,6 +15,7 @@ from aiomqtt.exceptions import MqttConnectError
 from streamscene.config import Mqtt
 from streamscene.control.controller import Controller
 from streamscene.errors import unknown
+from streamscene.events import StreamEvent
 from streamscene.net import http
 from streamscene.net.address import parse_address
 from streamscene.net.backoff import Backoff
@@ -68,6 +69,10 @@ class MqttSink(Sink):
         self._stronger_claims: dict[str, Claim] = {}  # by the stream that must give way
         self._queue: deque[Message] = deque()
         self._link = _Link.DOWN
+
+    def catch_up(self, present: Sequence[StreamEvent]) -> None:
+        for event in present:
+            self._topics.note_state(event)
 
     def take(self, batch: Batch) -> None:
         for event in batch:

@@ -168,7 +168,7 @@ class Topics:
         if isinstance(event, events.Category | events.EffectGroups):
             yield Message(None, "categories", to_json(event), retain=False)
             return
-        yield from self.state_messages(event)
+        yield from self.note_state(event)
         if not isinstance(event, events.Window):
             yield Message(event.stream, "event", to_json(event), retain=False)
         if isinstance(event, events.EffectStart) and self._is_sound(event):
@@ -176,8 +176,9 @@ class Topics:
         elif isinstance(event, events.Clip):
             yield Message(event.stream, leaves.CLIP, _with_event_type(event), retain=False)
 
-    def state_messages(self, event: events.StreamEvent) -> Iterator[Message]:
-        """Those for the retained topics that an event changes."""
+    def note_state(self, event: events.StreamEvent) -> list[Message]:
+        """Bring the state up to date with an event, and give the messages for what has changed."""
+        changes = []
         if isinstance(event, events.Controls):
             self._follow_controls(event)
         dead_air = self._dead_air[event.stream]
@@ -186,13 +187,14 @@ class Topics:
         for leaf, payload in {"dead_air": _switch(dead_air.on), **self._state_after(event)}.items():
             if payloads.get(leaf) != payload:
                 payloads[leaf] = payload
-                yield Message(event.stream, leaf, payload, retain=True)
+                changes.append(Message(event.stream, leaf, payload, retain=True))
+        return changes
 
     def _follow_controls(self, controls: events.Controls) -> None:
         """After a reload or a lesson, the stream may have other effects, and so other topics."""
         stream = controls.stream
         before, after = _first_payloads(self._controls[stream]), _first_payloads(controls)
-        settings = next(each for each in self._switchboard.config.streams if each.name == stream)
+        settings = self._switchboard.settings_of(stream) or self._streams[stream]
         if before.keys() != after.keys() or settings != self._streams[stream]:
             self.layout_changed = True
         self._controls[stream] = controls
