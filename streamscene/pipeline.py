@@ -51,7 +51,6 @@ class _Plan:
     thresholds: Floats  # (effects,), infinite for those that are not to be reported
     scene_length: float
     live: bool
-    window_events: bool
     one_scene: bool
     on_windows: Callable[[Windows], None] | None
     listeners: Sequence[Listener]
@@ -92,11 +91,11 @@ class Pipeline:
             thresholds=thresholds_for(model, settings),
             scene_length=settings.scene_length,
             live=live,
-            window_events=windows,
             one_scene=one_scene,
             on_windows=on_windows,
             listeners=listeners,
         )
+        self._window_events = windows
         self.watched = False  # while it is, each window has an event even without `windows`
         self._choice = Choice(settings.only)
         self._corrections: Corrections | None = None
@@ -140,6 +139,7 @@ class Pipeline:
             self.loudness = successor.loudness
             successor.hour_of = self.hour_of
         self.model, self.settings, self._plan = successor.model, new, successor._plan
+        self._window_events = successor._window_events
         self._choice.only = new.only
         if self._run is not None:
             self._run.set_thresholds(self._plan.thresholds)
@@ -154,7 +154,7 @@ class Pipeline:
         return (
             msgspec.structs.replace(successor.settings, **reporting) == self.settings
             and theirs.model is ours.model
-            and (theirs.profile, theirs.window_events) == (ours.profile, ours.window_events)
+            and theirs.profile == ours.profile
             and theirs.listeners == ours.listeners
         )
 
@@ -204,14 +204,14 @@ class Pipeline:
 
     def interpret(self, hops: Floats, windows: Windows) -> list[StreamEvent]:
         """The second step of a push: the events that follow from the windows which those hops completed."""
-        return self._choice.sift(self._open_run().interpret(hops, windows, watched=self.watched))
+        return self._choice.sift(self._open_run().interpret(hops, windows, self._window_events or self.watched))
 
     def finish(self, tail: Floats = NO_SAMPLES, reading: Reading = NO_READING) -> list[StreamEvent]:
         """Close what is open, after the samples that follow the last hop. Later hops follow on in time."""
         end_s = round(self.time_s + len(tail) / SAMPLE_RATE_HZ, 3)
         events: list[StreamEvent] = []
         if end_s > self._run_start_s:
-            events = self._choice.sift(self._open_run().finish(tail, reading, end_s))
+            events = self._choice.sift(self._open_run().finish(tail, reading, end_s, self._window_events))
         self._run = None
         self._run_start_s = end_s
         return events
@@ -292,7 +292,7 @@ class _Run:
         self._effects.set_thresholds(thresholds)
 
     def interpret(
-        self, hops: Floats, windows: Windows, audio_end_s: float = math.inf, watched: bool = False
+        self, hops: Floats, windows: Windows, window_events: bool, audio_end_s: float = math.inf
     ) -> list[StreamEvent]:
         """The events that new hops and their windows settle, in the order of the windows that decided them."""
         plan = self._plan
@@ -319,7 +319,7 @@ class _Run:
         specific = self._most_specific(believed)
 
         decided: list[tuple[int, StreamEvent]] = [*measured]
-        if plan.window_events or watched:
+        if window_events:
             decided += self._reporter.push(windows, specific, audio_end_s)
         else:
             self._reporter.pass_over(windows)
@@ -333,10 +333,10 @@ class _Run:
             self.tracer.push(hops, windows, self._thresholds, decided)
         return self.readings.measured([event for _, event in decided])
 
-    def finish(self, tail: Floats, reading: Reading, end_s: float) -> list[StreamEvent]:
+    def finish(self, tail: Floats, reading: Reading, end_s: float, window_events: bool) -> list[StreamEvent]:
         hops = self._last_hops(tail)
         windows = score(self._plan.model, self.memory, hops, last=True)
-        events = self.interpret(hops, windows, end_s)
+        events = self.interpret(hops, windows, window_events, end_s)
         events += self._effects.finish(end_s)
         events += self._levels.finish(end_s)
         for listener in self._listeners:
