@@ -68,6 +68,7 @@ class Mosquitto(Server):
         super().__init__(stack)
         settings = f"listener {self.port} 127.0.0.1\nallow_anonymous {str(not secure).lower()}\n"
         self.url, self.secure = f"mqtt://127.0.0.1:{self.port}", secure
+        self.login = ("me", PASSWORD) if secure else None
         if secure:
             self.cert, key = certificate(self.folder)
             passwords = self.file("passwords", f"me:{PASSWORD}\n")
@@ -90,7 +91,8 @@ class Mosquitto(Server):
         client.on_message, client.on_subscribe = note, lambda *_: subscribed.set()
         if self.secure:
             client.tls_set(str(self.cert))
-            client.username_pw_set("me", PASSWORD)
+        if self.login:
+            client.username_pw_set(*self.login)
         client.connect("localhost", self.port)
         client.subscribe("#")
         client.loop_start()

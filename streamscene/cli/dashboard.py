@@ -14,7 +14,7 @@ from streamscene.cli import complain
 from streamscene.cli.settings import settings
 from streamscene.errors import StreamsceneError, unknown
 from streamscene.history.database import default_data_dir
-from streamscene.sinks.dashboard.channel import Card, cards_in, is_answering
+from streamscene.sinks.dashboard.channel import Card, cards_in, is_answering, not_running
 from streamscene.sinks.dashboard.exchange import Glance, Picture
 from streamscene.sinks.dashboard.screen import Screen
 
@@ -44,7 +44,7 @@ def dashboard(args: Namespace) -> None:
 def _chosen_card(data_dir: str | Path, stream: str | None) -> Card:
     cards = [card for card in cards_in(data_dir).values() if is_answering(card)]
     if not cards:
-        raise StreamsceneError(f"no `listen` of yours is running with {data_dir}; give its --data-dir or --config")
+        raise not_running(data_dir)
     chosen = [card for card in cards if stream is None or stream in card.streams]
     if stream and not chosen:
         raise unknown("stream", stream, [name for card in cards for name in card.streams])

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import msgspec
 
+from streamscene.errors import StreamsceneError
+
 _FOLDER = "running"
 _MAX_SOCKET_PATH_BYTES = 100  # Linux allows 107, and macOS 103
 _KEY_BYTES = 32
@@ -30,6 +32,10 @@ def cards_in(data_dir: str | Path) -> dict[Path, Card]:
         with suppress(FileNotFoundError, msgspec.DecodeError):  # it is just being written, or removed
             cards[path] = msgspec.json.decode(path.read_bytes(), type=Card)
     return cards
+
+
+def not_running(data_dir: str | Path) -> StreamsceneError:
+    return StreamsceneError(f"no `listen` of yours is running with {data_dir}; give its --data-dir or --config")
 
 
 def is_answering(card: Card) -> bool:

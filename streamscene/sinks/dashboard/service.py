@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from datetime import tzinfo
@@ -15,6 +16,7 @@ from streamscene.control.controller import Controller
 from streamscene.events import StreamEvent
 from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.dashboard.channel import Door
+from streamscene.sinks.dashboard.health import QUESTION, health_of
 from streamscene.sinks.dashboard.state import FollowedState
 
 log = logging.getLogger("streamscene")
@@ -31,6 +33,7 @@ class DashboardService(Sink):
         self._data_dir = data_dir
         self._zone = zone
         self._state = FollowedState(controller.switchboard)
+        self._stepped_at = time.monotonic()
         self._seats = threading.Semaphore(MAX_TERMINALS)
 
     def catch_up(self, present: Sequence[StreamEvent]) -> None:
@@ -38,6 +41,7 @@ class DashboardService(Sink):
 
     def take(self, batch: Batch) -> None:
         self._state.take_all(batch, windows=self._controller.watchers > 0)
+        self._stepped_at = time.monotonic()
 
     async def run(self) -> None:
         try:
@@ -64,16 +68,21 @@ class DashboardService(Sink):
         with connection, suppress(OSError, EOFError, AuthenticationError, msgspec.DecodeError):
             deliver_challenge(connection, key)
             answer_challenge(connection, key)
-            with self._controller.watching():
-                self._serve(connection, loop)
+            request = connection.recv_bytes(_MAX_GLANCE_BYTES)
+            if request == QUESTION:
+                connection.send_bytes(msgspec.json.encode(health_of(self._state.streams.values(), self._stepped_at)))
+            else:
+                with self._controller.watching():
+                    self._serve(connection, request, loop)
         self._seats.release()
 
-    def _serve(self, connection: Connection, loop: asyncio.AbstractEventLoop) -> None:
+    def _serve(self, connection: Connection, request: bytes, loop: asyncio.AbstractEventLoop) -> None:
         from streamscene.sinks.dashboard.exchange import Glance
         from streamscene.sinks.dashboard.session import Session
 
         session = Session(self._state, self._controller, self._zone)
         while not self.finished.is_set():
-            glance = msgspec.json.decode(connection.recv_bytes(_MAX_GLANCE_BYTES), type=Glance)
+            glance = msgspec.json.decode(request, type=Glance)
             picture = asyncio.run_coroutine_threadsafe(session.picture(glance), loop).result()
             connection.send_bytes(msgspec.json.encode(picture))
+            request = connection.recv_bytes(_MAX_GLANCE_BYTES)
