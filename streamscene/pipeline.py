@@ -316,11 +316,15 @@ class _Run:
         discounts = self._edges.discounts(vectors, windows) if self._edges else None
         windows = plan.hush.hushed(windows)
         believed = self._believed(windows)
+        corrected = np.zeros(believed.shape, bool)
+        if self.corrector:
+            corrected = self.corrector.held_back(believed, self._thresholds)
+            believed[corrected] = 0
         specific = self._most_specific(believed)
 
         decided: list[tuple[int, StreamEvent]] = [*measured]
         if window_events:
-            decided += self._reporter.push(windows, specific, audio_end_s)
+            decided += self._reporter.push(windows, specific, corrected, audio_end_s)
         else:
             self._reporter.pass_over(windows)
         by_level = self._levels.push(windows.level_db)
@@ -374,13 +378,11 @@ class _Run:
         return features
 
     def _believed(self, windows: Windows) -> Floats:
-        """Confidences (n, effects), with zero for an effect that is not reported or that is vetoed or corrected."""
+        """Confidences (n, effects), with zero for an effect that is not reported or that is vetoed."""
         believed = np.where(self._reported, windows.confidence, np.float64(0))
         for veto in self._plan.model.vetoes:
             vetoed = windows.logits[:, :, veto.by].max(axis=1) >= 0
             believed[vetoed, veto.effect] = 0
-        if self.corrector:
-            believed[self.corrector.held_back(believed, self._thresholds)] = 0
         return believed
 
     def _most_specific(self, believed: Floats) -> Floats:

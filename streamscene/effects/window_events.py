@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamscene.effects.scoring import Windows
 from streamscene.events import Window
@@ -22,16 +23,22 @@ class WindowReporter:
     def pass_over(self, windows: Windows) -> None:
         self._windows += len(windows.confidence)
 
-    def push(self, windows: Windows, believed: Floats, audio_end_s: float) -> list[tuple[int, Window]]:
+    def push(
+        self, windows: Windows, believed: Floats, corrected: NDArray[np.bool_], audio_end_s: float
+    ) -> list[tuple[int, Window]]:
         """Events, each with the number of its window. None ends after `audio_end_s`.
 
         Every effect's score is given, but the label is the best of the `believed` confidences (n, effects).
+        `corrected` is true of those that corrections hold back.
         """
         labels = believed.argmax(axis=1).tolist()
         scores = round_significant(windows.confidence, SCORE_DIGITS).tolist()
         levels_db = windows.level_db.tolist()
+        held_back: list[list[str]] = [[] for _ in labels]
+        for window, effect in np.argwhere(corrected).tolist():
+            held_back[window].append(self._effects[effect])
         events = []
-        for label, row, level_db in zip(labels, scores, levels_db, strict=True):
+        for label, row, level_db, own_held_back in zip(labels, scores, levels_db, held_back, strict=True):
             start_s = round(self._start_s + self._windows * HOP_S, 3)
             event = Window(
                 stream=self._stream,
@@ -40,6 +47,7 @@ class WindowReporter:
                 effect=self._effects[label],
                 scores=dict(zip(self._effects, row, strict=True)),
                 level_db=round(level_db, 1),
+                corrected=own_held_back,
             )
             events.append((self._windows, event))
             self._windows += 1

@@ -1,5 +1,6 @@
 """How often each effect sounded, and for how long, by day or by hour."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -11,7 +12,7 @@ from streamscene.corrections.store import SAME_START_S, CorrectionStore
 from streamscene.history.connection import open_to_read
 from streamscene.history.database import END_OF_TIME_UNIX, History
 from streamscene.timeline.periods import Period, period_at, periods
-from streamscene.timeline.spans import Span, SpanKind
+from streamscene.timeline.spans import EFFECT_KINDS, Span, SpanKind
 
 _LONGEST_SPAN_S = 366 * 86400  # a longer one comes of a clock that started in 1970
 
@@ -43,7 +44,7 @@ def effect_counts(
     `unit` is "day" or "hour". With `categories`, only what happened in them is counted, the listening too.
     Events that have been marked wrong do not count.
     """
-    wrong = _WrongEvents(history)
+    wrong = WrongEvents(history)
     counts: list[Count] = []
     for stream in sorted(set(streams)) or history.streams():
         spans = history.spans(since_unix, until_unix, [stream], [SpanKind.SCENE, SpanKind.EFFECT])
@@ -57,17 +58,20 @@ def corrections_beside(history: History) -> CorrectionStore:
     return CorrectionStore(history.path.parent if history.path else None, connect=open_to_read)
 
 
-class _WrongEvents:
+class WrongEvents:
+    """Those that a user has marked wrong."""
+
     def __init__(self, history: History) -> None:
         self._starts_unix: dict[tuple[str, str], list[float]] = defaultdict(list)  # by stream and effect
         with closing(corrections_beside(history)) as store:
-            for event in store.corrections():
+            for event in sorted(store.corrections(), key=lambda event: event.start_unix):
                 if event.verdict is Verdict.WRONG:
                     self._starts_unix[event.stream, event.effect].append(event.start_unix)
 
     def holds(self, span: Span) -> bool:
         starts_unix = self._starts_unix.get((span.stream, span.label), ())
-        return span.kind == SpanKind.EFFECT and any(abs(span.start_s - start) < SAME_START_S for start in starts_unix)
+        at = bisect_right(starts_unix, span.start_s - SAME_START_S)
+        return span.kind in EFFECT_KINDS and at < len(starts_unix) and starts_unix[at] < span.start_s + SAME_START_S
 
 
 class _Calendar(NamedTuple):

@@ -130,6 +130,22 @@ def test_an_event_from_before_an_upgrade_can_be_corrected_after_it(home):
     assert not raises(driven, bark(2.1), "dog")
 
 
+def test_a_taught_effect_is_heard_without_a_restart_until_it_is_undone(home):
+    knock = real("door_knock", 2)
+    driven = home()
+    for at_s in (2.0, 2.1, 2.3):
+        driven.hear(once(knock, at_s))
+        reply = driven.send(Teach("x", "Front door", "activity"))
+    assert reply == "x: that was front_door, which now has 3 examples"
+    assert "front_door" in driven.controller.state["x"].thresholds
+    assert raises(driven, once(0.5 * knock, 2.2), "front_door")
+    assert not raises(driven, bark(), "front_door")
+    for _ in range(3):
+        driven.send(Undo())
+    assert "front_door" not in driven.controller.state["x"].thresholds
+    assert not raises(driven, once(knock), "front_door")
+
+
 def test_the_command_line_corrects_a_running_listen(home, command_line):
     driven = home()
     driven.hear(bark())
@@ -140,6 +156,7 @@ def test_the_command_line_corrects_a_running_listen(home, command_line):
     assert not raises(driven, bark(), "dog")
     assert re.search(rf"\n{number} .* not dog\n$", command_line("corrections"))
     assert re.search(r"total +dog +0 ", command_line("history", "--by", "day", "--effect", "dog"))
+    assert "nothing in the history" in command_line("history", "--effect", "dog")
     assert command_line("corrections", "undo", number) == "x: undone: not dog\n"
     assert raises(driven, bark(), "dog")
     assert "no correction" in command_line("corrections", "undo", status=1)

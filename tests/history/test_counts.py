@@ -69,3 +69,10 @@ def test_a_misspelt_effect_gets_a_suggestion_and_an_unheard_one_zeros(ask):
 def test_a_format_that_cannot_hold_counts_is_refused(ask):
     with pytest.raises(StreamsceneError, match="use table, csv or jsonl"):
         ask("--by day --format vtt")
+
+
+def test_zeros_of_an_effect_that_is_off_come_with_that_reason(ask, monkeypatch):
+    said = []
+    monkeypatch.setattr(stored, "complain", said.append)
+    ask("--effect siren,bark --by day")
+    assert said == ["bark has never been heard, and is off unless `listen` has --enable bark"]

@@ -90,6 +90,7 @@ def test_it_attaches_to_a_running_listen_and_controls_it(terminal, stack, tmp_pa
     press("w")
     showing(screen, "stdin: that was not dog")
     listen.send(bark)
+    assert re.search(r"  dog .* corrected ", showing(screen, "dog held back by a correction", " corrected "))
     listen.send(programme("S", 12))
     showing(screen, "▶ siren")
     assert len(of(listen.events, "effect_start", effect="dog")) == 1
@@ -108,7 +109,7 @@ def test_it_attaches_to_a_running_listen_and_controls_it(terminal, stack, tmp_pa
     assert re.search(r"▷ dog .* muted ", showing(screen, "▷ dog", "ALERTS MUTED", "[b]Tea time"))
     press("p")
     listen.wait("controls", paused=True)
-    showing(screen, "‖ stdin")
+    showing(screen, "‖ stdin", "stdin paused")
     press("q")
     showing(screen, "exit 0 icanon")
     assert listen.process.poll() is None

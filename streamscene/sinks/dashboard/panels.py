@@ -12,7 +12,7 @@ MOST_LANES = 8
 QUIET_DB = -70.0
 LOUD_DB = -6.0
 _METER_RANGE_DB = 80  # an empty meter is this far below full scale
-_MUTED = "muted "
+_LEAST_SHOWN_SCORE = 0.02  # fainter effects would only flicker through the spare lanes
 
 # Widths, in cells.
 _MARK = len("● ")
@@ -117,7 +117,7 @@ def effects_by_strength(stream: StreamState, width: int) -> list[str]:
     if stream.online and stream.scores:
         effects.append(_best_effect(stream))
     for effect in heapq.nlargest(MOST_LANES, weights, key=lambda effect: weights[effect]):
-        if weights[effect] > 0 and effect not in effects:
+        if weights[effect] >= _LEAST_SHOWN_SCORE and effect not in effects:
             effects.append(effect)
     return effects
 
@@ -137,15 +137,15 @@ def _effect_line(stream: StreamState, effect: str, is_chosen: bool, timeline_wid
     is_alert = effect in stream.sounding and not is_muted
     mark = "▶ " if is_alert else "▷ " if is_muted else "  "
     meter = _score_meter(stream.scores.get(effect, 0.0), stream.threshold(effect))
-    muted = [Styled(_MUTED, "bold yellow")] if is_muted else []  # in place of the oldest seconds
+    remark = "muted " if is_muted else "corrected " if stream.is_corrected(effect) else ""  # over the oldest seconds
     return [
         Styled("› " if is_chosen else "  ", "bold"),
         Styled(mark, _emphasis(stream, effect)),
-        Styled(shortened(effect, _PANEL_EFFECT - 1), "reverse" if is_chosen else _emphasis(stream, effect)),
-        Styled(f" {meter} ", "green" if is_alert else "dim"),
+        *_label(effect, _PANEL_EFFECT, "reverse" if is_chosen else _emphasis(stream, effect)),
+        Styled(f"{meter} ", "green" if is_alert else "dim"),
         *_score(stream, effect),
-        *muted,
-        *effect_lane(stream, effect, timeline_width - len(_MUTED) if is_muted else timeline_width),
+        Styled(remark, "bold yellow"),
+        *effect_lane(stream, effect, timeline_width - len(remark)),
     ]
 
 
@@ -181,9 +181,15 @@ def _name(state: DashboardState, view: View, stream: StreamState, width: int) ->
         mark = Styled("! ", "bold yellow")
     else:
         mark = Styled("● ", "green")
-    if view.has_keys and view.stream == stream.name and len(state.streams) > 1:
-        return [mark, Styled(shortened(stream.name, width - _MARK - 1), "bold reverse"), Styled(" ")]
-    return [mark, Styled(column(stream.name, width - _MARK), "bold")]
+    is_chosen = view.has_keys and view.stream == stream.name and len(state.streams) > 1
+    return [mark, *_label(stream.name, width - _MARK, "bold reverse" if is_chosen else "bold")]
+
+
+def _label(text: str, width: int, style: str) -> Line:
+    """A column in which only the text has the style."""
+    whole = column(text, width)
+    words = whole.rstrip()
+    return [Styled(words, style), Styled(whole.removeprefix(words))]
 
 
 def _level_meter(stream: StreamState) -> Line:

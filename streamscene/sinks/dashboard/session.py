@@ -12,7 +12,7 @@ from streamscene.events import Controls
 from streamscene.sinks.dashboard.exchange import SMALLEST_HEIGHT, SMALLEST_WIDTH, Glance, Picture
 from streamscene.sinks.dashboard.layout import draw
 from streamscene.sinks.dashboard.panels import effects_by_strength
-from streamscene.sinks.dashboard.state import DashboardState, StreamState
+from streamscene.sinks.dashboard.state import DashboardState, Heard, StreamState
 from streamscene.sinks.dashboard.view import Question, Reply, View
 
 THRESHOLD_STEP = 0.05
@@ -30,6 +30,7 @@ class Session:
         self._view = View(stream=next(iter(state.streams)))
         self._width = SMALLEST_WIDTH
         self._wants_to_leave = False
+        self._offered: dict[tuple[str, str | None], Heard | None] = {}  # by the choice in the last picture
 
     async def picture(self, glance: Glance) -> Picture:
         view = self._view
@@ -38,19 +39,22 @@ class Session:
         for key in glance.keys or ():
             view.reply = None
             try:
-                self._leave_lost_stream()
+                self._leave_what_is_gone()
                 await self._press(key)
             except StreamsceneError as refusal:
                 self._tell(str(refusal), is_refusal=True)
         if view.reply and time.monotonic() > view.reply.until:
             view.reply = None
-        self._leave_lost_stream()
+        self._leave_what_is_gone()
         lines = draw(self._state, view, self._width, max(glance.height, SMALLEST_HEIGHT), self._zone)
+        self._offered = {(view.stream, view.effect): self._stream.last_event(view.effect)}
         return Picture(lines, self._wants_to_leave)
 
-    def _leave_lost_stream(self) -> None:
+    def _leave_what_is_gone(self) -> None:
         if self._view.stream not in self._state.streams:  # the settings have dropped it
             self._view.stream = next(iter(self._state.streams))
+            self._view.effect = None
+        if self._view.effect not in self._controller.switchboard.model.effects:  # it is no longer taught
             self._view.effect = None
 
     @property
@@ -126,7 +130,9 @@ class Session:
         view = self._view
         if view.effect is None:
             view.effects = effects_by_strength(self._stream, self._width)
-            view.effects += sorted(self._controls.thresholds.keys() - set(view.effects))
+        known = self._controller.switchboard.model.effects
+        view.effects = [effect for effect in view.effects if effect in known]
+        view.effects += sorted(self._controls.thresholds.keys() - set(view.effects))
         view.stream_was_chosen = True
         return view.effects
 
@@ -142,6 +148,7 @@ class Session:
         if not found:
             raise unknown("effect", typed, effects)
         self._view.effect = found[0]
+        self._view.effects = [found[0], *(effect for effect in effects if effect != found[0])]
 
     def _chosen_effect(self) -> str:
         if self._view.effect is None:
@@ -155,10 +162,12 @@ class Session:
         await self._send(commands.SetThreshold(self._view.stream, effect, moved))
 
     async def _judge(self, verdict: type[commands.MarkWrong | commands.MarkRight]) -> None:
-        event = self._stream.last_event(self._view.effect)
+        """The event is the one that the picture named, even if another has come since."""
+        stream, effect = self._view.stream, self._view.effect
+        event = self._offered.get((stream, effect)) or self._stream.last_event(effect)
         if event is None:
-            raise StreamsceneError(f"{self._view.stream} has had no event to mark yet")
-        await self._send(verdict(self._view.stream, event.effect, event.start_unix))
+            raise StreamsceneError(f"{stream} has had no event to mark yet")
+        await self._send(verdict(stream, event.effect, event.start_unix))
 
     def _teach(self) -> None:
         """The sound is the last one now, not when its name has been typed."""
@@ -189,7 +198,7 @@ class Session:
             self._tell(await asyncio.wait_for(self._controller.send(command), _COMMAND_WAIT_S), is_refusal=False)
         except TimeoutError:
             raise StreamsceneError("the analysis is busy, and has not answered") from None
-        self._leave_lost_stream()
+        self._leave_what_is_gone()
         self._stream.follow(self._controls)  # their event is still on the way
 
     def _tell(self, text: str, is_refusal: bool) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from streamscene import events
 from streamscene.config import Config, catalogue_name
-from streamscene.control.pause import pause_reason
+from streamscene.control.pause import OUTSIDE_HOURS, PAUSED, pause_reason
 from streamscene.control.switchboard import Switchboard
 from streamscene.corrections.marks import ANY_SOUND
 from streamscene.corrections.tracer import is_start, traced_name
@@ -29,6 +29,7 @@ MAX_SCENES = 100
 MAX_NOTES = 60
 _LEAST_MARKED_SCORE = 0.1  # a lower one leaves no mark in the timeline
 _SILENCE_DB = -120.0
+_CORRECTED_SHOWN_S = 8.0  # after the last window in which a correction held an effect back
 
 
 class SceneStart(NamedTuple):
@@ -76,6 +77,7 @@ class StreamState:
         self.level_db = _SILENCE_DB
         self.scores: Mapping[str, float] = {}
         self.sounding: dict[str, bool] = {}  # for each effect that is, whether it is muted
+        self._corrected_at_s: dict[str, float] = {}  # by effect
         self.marks: dict[int, dict[str, float]] = {}  # for each second, its effects' highest scores
         self.scenes = deque([SceneStart(0.0, None)], maxlen=MAX_SCENES)
 
@@ -100,6 +102,14 @@ class StreamState:
     def threshold(self, effect: str) -> float:
         """Infinite for an effect that is off."""
         return self.thresholds.get(effect, math.inf)
+
+    def is_corrected(self, effect: str) -> bool:
+        """Whether it has just been over its threshold, but held back."""
+        since_s = self.now_s - self._corrected_at_s.get(effect, -math.inf)
+        return since_s <= _CORRECTED_SHOWN_S and effect not in self.sounding
+
+    def held_back_in(self, window: events.Window) -> list[str]:
+        return [effect for effect in window.corrected if window.scores[effect] >= self.threshold(effect)]
 
     def last_event(self, chosen: str | None) -> Heard | None:
         """That of the chosen effect if it has had one, or else the last that was not speech or music."""
@@ -150,6 +160,7 @@ class StreamState:
         self.now_s = window.start_s
         self.level_db = window.level_db
         self.scores = window.scores
+        self._corrected_at_s |= dict.fromkeys(self.held_back_in(window), window.start_s)
         marks = self.marks.setdefault(int(window.start_s), {})
         for effect, score in window.scores.items():
             if score >= _LEAST_MARKED_SCORE and score > marks.get(effect, 0):
@@ -165,9 +176,21 @@ class StreamState:
         self.scenes.append(SceneStart(scene.end_s, running.category if scene.effects else None))
 
 
+def _words(event: events.StreamEvent) -> str:
+    if isinstance(event, events.Status) and _is_pause(event):
+        return event.reason
+    return describe(event)
+
+
+def _is_pause(event: events.Status | events.Gap) -> bool:
+    return event.reason in (PAUSED, OUTSIDE_HOURS)
+
+
 def _is_alarming(event: events.StreamEvent) -> bool:
     match event:
-        case events.Gap() | events.DeadAir(on=True) | events.Status(online=False) | events.Scene(unusual=True):
+        case events.Gap() | events.Status(online=False):
+            return not _is_pause(event)
+        case events.DeadAir(on=True) | events.Scene(unusual=True):
             return True
     return isinstance(event, events.FaultStart)
 
@@ -194,13 +217,20 @@ class DashboardState:
         elif isinstance(event, events.Category):
             self._take_category(event)
         elif isinstance(event, events.Window):
-            self.streams[event.stream].take(self._most_specific(event))
+            self._take_window(self._most_specific(event))
         else:
             self.streams[event.stream].take(event)
             if not isinstance(event, events.Activity | events.Effect | events.Controls) and is_shown(
                 event, self._asked_for
             ):
-                self.note(event.stream, describe(event), alarming=_is_alarming(event))
+                self.note(event.stream, _words(event), alarming=_is_alarming(event))
+
+    def _take_window(self, window: events.Window) -> None:
+        stream = self.streams[window.stream]
+        for effect in stream.held_back_in(window):
+            if not stream.is_corrected(effect) and effect not in stream.sounding:
+                self.note(stream.name, f"{effect} held back by a correction", alarming=False)
+        stream.take(window)
 
     def _most_specific(self, window: events.Window) -> events.Window:
         """The window without the score of a parent whose child is sounding, so that one sound takes one lane."""

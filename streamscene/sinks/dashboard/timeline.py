@@ -7,7 +7,7 @@ from typing import NamedTuple
 from streamscene.sinks.dashboard.state import CategoryKey, DashboardState, StreamState
 from streamscene.sinks.dashboard.text import Line, Styled, band_of, colour_of, fit
 
-_BLOCKS = " ▁▂▃▄▅▆▇█"  # for scores from 0 to 1
+_BLOCKS = " ▁▂▃▄▅▆▇"  # for scores from 0 to 1; a full block would run into the lane above
 
 
 class _Stretch(NamedTuple):
