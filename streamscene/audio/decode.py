@@ -176,30 +176,28 @@ class _Gatherer:
     def __init__(self, block_s: float) -> None:
         self._block_s = block_s
         self._block_samples = 0
-        self._fifo = av.AudioFifo()
-        self._format: object = None  # of the frames in the FIFO, which takes only one; it is only ever compared
+        self._fifo: av.AudioFifo | None = None
 
     def add(self, frame: av.AudioFrame) -> list[Audio]:
         """The blocks that this frame completes."""
-        ready: list[Audio] = []
-        frame_format = (frame.sample_rate, frame.layout.nb_channels, frame.format.name)
-        if frame_format != self._format:
-            _check_limits(frame.sample_rate, frame.layout.nb_channels)
-            ready += self.flush()
-            self._fifo = av.AudioFifo()
-            self._format = frame_format
-            self._block_samples = block_samples(self._block_s, frame.sample_rate, frame.layout.nb_channels)
         frame.pts = None  # or the FIFO would refuse a frame whose timestamp does not follow on
-        self._fifo.write(frame)
-        if self._fifo.samples >= self._block_samples:
-            ready += self.flush()
-        return ready
+        if self._fifo is None:
+            _check_limits(frame.sample_rate, frame.layout.nb_channels)
+            self._block_samples = block_samples(self._block_s, frame.sample_rate, frame.layout.nb_channels)
+            self._fifo = av.AudioFifo()
+            self._fifo.write(frame)
+        else:
+            try:
+                self._fifo.write(frame)
+            except ValueError:  # a FIFO takes only the format that it began with
+                ready = self.flush()
+                self._fifo = None
+                return ready + self.add(frame)
+        return self.flush() if self._fifo.samples >= self._block_samples else []
 
     def flush(self) -> list[Audio]:
         """All that is waiting, as one block or none."""
-        if self._format is None:
-            return []
-        frame = self._fifo.read()
+        frame = None if self._fifo is None else self._fifo.read()
         if frame is None:
             return []
         return [Audio(samples_of(frame), frame.sample_rate, _layout_of(frame))]
@@ -229,5 +227,7 @@ def samples_of(frame: av.AudioFrame) -> Floats:
     if sample_type is np.uint8:
         return samples / np.float32(128) - 1
     if sample_type in (np.int32, np.int64):
-        return samples.astype(np.float32) / np.iinfo(sample_type).max
+        floats = samples.astype(np.float32)
+        floats /= np.iinfo(sample_type).max
+        return floats
     return samples

@@ -81,6 +81,8 @@ def _compared(powers: list[float], opposed: list[bool]) -> Findings:
     loudest = max(powers)
     if loudest < _LEAST_POWER:
         return Findings(too_quiet=True)
+    if min(powers) >= _DEAD_POWER * loudest and not any(opposed):
+        return NO_FINDINGS
     dead = [channel for channel, power in enumerate(powers, 1) if power < _DEAD_POWER * loudest]
     symptoms = [Symptom(FaultKind.DEAD_CHANNEL, channel) for channel in dead]
     phases = {is_opposed for channel, is_opposed in enumerate(opposed, 1) if channel not in dead}
