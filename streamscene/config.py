@@ -121,6 +121,14 @@ class Metrics(Table, frozen=True, kw_only=True):
     host: str = "127.0.0.1"
 
 
+class Web(Table, frozen=True, kw_only=True):
+    port: Annotated[int, Meta(ge=1, le=65535)] = 8477
+    host: Annotated[str, Meta(pattern=r"^[a-zA-Z0-9_.:\-]+$")] = "127.0.0.1"
+    url: Annotated[str, Meta(pattern=r"^https?://[^\s@?#/][^\s@?#]*$")] | None = None  # by which others reach it
+    username: str | None = None
+    password_env: str | None = None
+
+
 class Clips(Table, frozen=True, kw_only=True):
     folder: str
     effects: tuple[str, ...] = ()  # empty is all but speech, music, noise and silence
@@ -150,6 +158,7 @@ class Config(Analysis, frozen=True, kw_only=True):
     mqtt: Mqtt | None = None
     webhook: Webhook | None = None
     metrics: Metrics | None = None
+    web: Web | None = None
     clips: Clips | None = None
     record: Record | None = None
     logs: Logs | None = None
@@ -161,6 +170,7 @@ _INNER_TABLES: dict[str, type[Table]] = {
     "mqtt": Mqtt,
     "webhook": Webhook,
     "metrics": Metrics,
+    "web": Web,
     "clips": Clips,
     "record": Record,
     "logs": Logs,

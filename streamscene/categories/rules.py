@@ -24,6 +24,14 @@ def checked_name(name: str) -> str:
     return name
 
 
+def rename(catalogue: Catalogue, category: KnownCategory, name: str) -> None:
+    name = checked_name(name)
+    namesake = catalogue.named(name)
+    if namesake and namesake is not category:
+        raise StreamsceneError(f"another category is called {name!r}; to join them use `categories merge`")
+    catalogue.rename(category, name)
+
+
 def labelled(event: _Labelled, category: KnownCategory | None) -> _Labelled:
     if category is None:
         return event

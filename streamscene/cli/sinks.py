@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from datetime import tzinfo
 from functools import partial
 
-from streamscene.config import Clips, Logs, Metrics, Mqtt, Webhook
+from streamscene.config import Clips, Logs, Metrics, Mqtt, Web, Webhook
 from streamscene.control.controller import Controller
 from streamscene.effects.showing import BACKDROP
 from streamscene.effects.thresholds import check_effects, switched_on
@@ -37,6 +37,8 @@ def sink_recipes(args: Namespace, controller: Controller, sinks: Callable[[], Se
     if config.logs and config.data_dir:
         build = partial(_logs, config.logs, config.data_dir, streams, zone)
         recipes["logs"] = Recipe(build, (config.logs, streams, zone))
+    if config.web and config.data_dir:
+        recipes["web"] = Recipe(partial(_review, config.web, controller, config.data_dir), config.web, exclusive=True)
     if config.metrics:
         build = partial(_metrics, config.metrics, controller, sinks)
         recipes["metrics"] = Recipe(build, (config.metrics, streams), exclusive=True)
@@ -97,6 +99,12 @@ def _logs(settings: Logs, data_dir: str, streams: list[str], zone: tzinfo) -> Si
     from streamscene.sinks.logs import LogSink
 
     return LogSink(settings, data_dir, streams, zone)
+
+
+def _review(settings: Web, controller: Controller, data_dir: str) -> Sink:
+    from streamscene.sinks.review.sink import ReviewSink
+
+    return ReviewSink(settings, controller, data_dir)
 
 
 def _metrics(settings: Metrics, controller: Controller, sinks: Callable[[], Sequence[Sink]]) -> Sink:

@@ -50,6 +50,14 @@ class NameScene(_Command, frozen=True, tag="name_scene"):
     name: str
 
 
+class NameCategory(_Command, frozen=True, tag="name_category"):
+    """Name one of the categories that a stream uses."""
+
+    stream: str
+    category: int
+    name: str
+
+
 class MarkWrong(_Command, frozen=True, tag="mark_wrong"):
     """An event was not what it was called. Without `start_unix` it is the last, of `effect` if that is given."""
 
@@ -83,7 +91,7 @@ class Undo(_Command, frozen=True, tag="undo"):
 
 Correction = MarkWrong | MarkRight | Teach | Undo
 Switch = SetListening | SetClips | SetMuted | SetThreshold  # these set something that lasts
-Command = Switch | Correction | NameScene
+Command = Switch | Correction | NameScene | NameCategory
 
 
 def decode_command(data: bytes) -> Command:

@@ -29,11 +29,13 @@ CREATE TABLE retention (stream TEXT PRIMARY KEY, state TEXT NOT NULL);
 CREATE TABLE logs (
     stream TEXT NOT NULL, name TEXT NOT NULL, digest TEXT NOT NULL, end REAL NOT NULL,
     PRIMARY KEY (stream, name, digest));
-ALTER TABLE spans ADD COLUMN loudness TEXT
+ALTER TABLE spans ADD COLUMN loudness TEXT;
+CREATE INDEX long_spans ON spans (end) WHERE end - start > 3600
 """,
 )
 SCHEMA_VERSION = len(_UPGRADES)
 FIRST_VERSION_WITH_LOGS = 2
+LONG_SPAN_S = 3600  # as in the index long_spans
 _PRIMARY_CODE = 0xFF  # the part of an extended result code that says which kind of error it is
 _CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)
 _WITHOUT_LOCKS = "win32-none" if sys.platform == "win32" else "unix-none"

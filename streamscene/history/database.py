@@ -271,6 +271,11 @@ class History:
         )
         return newest_first[::-1]
 
+    def latest_scenes(self, catalogue: Catalogue, most: int) -> list[Span]:
+        """Oldest first, under their categories' present names."""
+        query = "SELECT * FROM spans WHERE kind = 'scene' AND catalogue = ? ORDER BY id DESC LIMIT ?"
+        return [span_in(row, catalogue) for row in self._db.execute(query, (catalogue.name, most))][::-1]
+
     def recent_scenes(self, since_unix: float, stream: str | None, catalogue: str | None = None) -> list[StoredScene]:
         """The scenes that lie mostly after a time, or fill most of the time since; of one stream or set, if given."""
         chosen = "end > :since AND stream = coalesce(:stream, stream) AND catalogue = coalesce(:catalogue, catalogue)"
@@ -297,13 +302,17 @@ class History:
     ) -> Iterator[Span]:
         """The spans that reach into a period, by stream and then start, under their categories' present names."""
         catalogues = self.catalogues()
-        conditions = ["end >= ?", "start < ?"]
+        long_s = connection.LONG_SPAN_S
+        conditions = ["start < ?"]
         if streams:
             conditions.append(f"stream IN ({_placeholders(len(streams))})")
         if kinds:
             conditions.append(f"kind IN ({_placeholders(len(kinds))})")
-        query = f"""SELECT * FROM spans WHERE {" AND ".join(conditions)} ORDER BY stream, start, kind != 'scene'"""
-        for row in self._db.execute(query, (since_unix, until_unix, *streams, *kinds)):
+        # Only a long span can end long after the period. Those have their own index, so the rest need not be read.
+        conditions.append(f"((end >= ? AND end <= ?) OR (end > ? AND end - start > {long_s}))")
+        ends = (since_unix, until_unix + long_s, until_unix + long_s)
+        query = f"SELECT * FROM spans WHERE {' AND '.join(conditions)} ORDER BY stream, start, kind != 'scene', id"
+        for row in self._db.execute(query, (until_unix, *streams, *kinds, *ends)):
             yield span_in(row, catalogues.get(row["catalogue"]))
 
 

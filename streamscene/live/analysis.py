@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from streamscene.config import Config
-from streamscene.control.commands import Command, Correction, NameScene, Teach
+from streamscene.control.commands import Command, Correction, NameCategory, NameScene, Teach
 from streamscene.control.controller import Controller
 from streamscene.corrections.marks import Trace
 from streamscene.corrections.sorting import Corrections
@@ -112,6 +112,10 @@ class Analysis:
                 self._switchboard.check_stream(command.stream)
                 self._news += self._history.name_running_scene(command.stream, command.name)
                 return f"{command.stream}: the scene is called {command.name.strip()}"
+            case NameCategory():
+                self._switchboard.check_stream(command.stream)
+                self._news += self._history.name_category(command.stream, command.category, command.name)
+                return f"category {command.category} is called {command.name.strip()}"
             case _:
                 return self._switchboard.set(command)
 

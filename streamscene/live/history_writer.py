@@ -10,7 +10,7 @@ from copy import deepcopy
 from functools import partial
 
 from streamscene.categories.labeller import Labeller
-from streamscene.categories.rules import checked_name
+from streamscene.categories.rules import checked_name, rename
 from streamscene.config import Config, Profile, catalogue_name, load_profile
 from streamscene.errors import StreamsceneError
 from streamscene.events import Category, Context, EffectGroups, Event, Scene, Status, StreamEvent, Window
@@ -126,6 +126,16 @@ class HistoryWriter:
         record.checkpoint(running, now=True)
         self._store(running, announced)
         return [*events, *catalogue.changes_since(before), *announced]
+
+    def name_category(self, stream: str, category_id: int, name: str) -> list[Event]:
+        """Name one of the categories that a stream uses, and give what to announce. The next commit stores it."""
+        events = self._reload()
+        catalogue = self._copies[self._records[stream].catalogue].catalogue
+        if category_id not in catalogue.known:
+            raise StreamsceneError(f"{stream} has no category {category_id}")
+        before = deepcopy(catalogue.visible())
+        rename(catalogue, catalogue.public(category_id), name)
+        return [*events, *catalogue.changes_since(before)]
 
     def _commit(self, unlabelled: deque[Output], lock_wait_s: float) -> list[Event | Sound]:
         """Store all that waits. Outputs are labelled under the lock, if it is to be had, and leave the queue then."""

@@ -69,7 +69,7 @@ def parse_address(text: str, username: str | None = None, password_env: str | No
         password = _decoded(login["password"])
         rest = rest[login.end() :]
     if password_env is not None:
-        password = _password_from(password_env)
+        password = password_from(password_env)
     if password and username is None:
         username = ""  # so that the password is still sent
     return replace(_without_login(scheme, rest), username=username, password=password)
@@ -90,7 +90,7 @@ def _decoded(text: str | None) -> str | None:
     return text
 
 
-def _password_from(variable: str) -> str:
+def password_from(variable: str) -> str:
     if variable not in os.environ:
         raise StreamsceneError("the variable that `password_env` names is not set; give it a name, not the password")
     return os.environ[variable]

@@ -13,8 +13,8 @@ from prometheus_client.registry import Collector
 
 from streamscene import events
 from streamscene.config import Metrics
-from streamscene.errors import StreamsceneError
 from streamscene.features import HOP_S
+from streamscene.net.serving import listening_socket
 from streamscene.sinks.base import Batch, Sink
 from streamscene.sinks.dead_air import DeadAirSensor
 from streamscene.sinks.faults import OpenFaults
@@ -22,14 +22,6 @@ from streamscene.sound import Sound
 
 CLIENT_TIMEOUT_S = 5  # a silent client holds its thread no longer than this
 _STOP_POLL_S = 0.25  # how long the server may take to notice the end
-
-
-def _listening_socket(settings: Metrics) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
-    try:
-        return socket.create_server((settings.host, settings.port), family=family)
-    except OSError as error:
-        raise StreamsceneError(f"cannot serve metrics: {error.strerror}; give another port or host") from None
 
 
 class _Server(ThreadingTCPServer):
@@ -108,7 +100,7 @@ class MetricsSink(Sink):
         self._dead_air_sensors = {stream: DeadAirSensor() for stream in effects}
         for stream, sensor in self._dead_air_sensors.items():
             self._dead_air.labels(stream).set_function(partial(getattr, sensor, "on"))
-        self._server = _Server(_listening_socket(settings), registry)
+        self._server = _Server(listening_socket(settings.host, settings.port, "metrics"), registry)
 
     def catch_up(self, present: Sequence[events.StreamEvent]) -> None:
         self.take(present)

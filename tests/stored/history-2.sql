@@ -29,6 +29,7 @@ INSERT INTO "spans" VALUES(8,'stdin','effect',1799067555.716,1799067574.216,'smo
 INSERT INTO "spans" VALUES(9,'stdin','scene',1799067535.716,1799067575.716,'',NULL,'home',4,'alarm + smoke_alarm','{"noise":0.6871,"alarm":0.1925,"smoke_alarm":0.1634}',1799067571.466,1,NULL);
 INSERT INTO "spans" VALUES(10,'stdin','effect',1799067576.216,1799067595.716,'music',0.99997,'home',4,'alarm + smoke_alarm','{}',NULL,0,NULL);
 INSERT INTO "spans" VALUES(11,'stdin','scene',1799067575.716,1799067595.716,'',NULL,'home',1,'music','{"music":0.9914}',1799067587.966,0,NULL);
+CREATE INDEX long_spans ON spans (end) WHERE end - start > 3600;
 CREATE INDEX spans_by_end ON spans (end);
 CREATE INDEX scenes ON spans (catalogue, id) WHERE kind = 'scene'
 ;

@@ -50,7 +50,7 @@ export class Timeline {
       surface: ".plot",
       tap: (event) => onPick(this.#itemAt(event), this.#timeAt(event.clientX)),
       hover: (event) => this.#showTip(event),
-      pan: (pixels) => this.#byHand(() => this.view.look(this.view.timeAt(-pixels), this.view.span_s)),
+      pan: (pixels) => this.look(this.view.timeAt(-pixels), this.view.span_s),
       zoom: (factor, x) => this.#byHand(() => this.view.zoom(factor, this.#timeAt(x))),
     });
     new ResizeObserver(() => this.#redraw()).observe(this.#lanes);
@@ -85,7 +85,11 @@ export class Timeline {
   }
 
   showAll() {
-    this.#byHand(() => this.view.look(0, Infinity));
+    this.look(0, Infinity);
+  }
+
+  look(from_s, span_s) {
+    this.#byHand(() => this.view.look(from_s, span_s));
   }
 
   /** Does what a key asks of the view, if anything. */
@@ -101,24 +105,17 @@ export class Timeline {
     this.#redraw();
   }
 
-  /** Brings a moment into view, and follows the playhead from there. */
+  /** Brings a moment into view, if it is not. */
   goTo(at_s) {
-    this.#following = true;
-    this.#bringIntoView(at_s);
+    if (!this.view.holds(at_s)) this.look(at_s - LEAD * this.view.span_s, this.view.span_s);
   }
 
   /** The view follows a playhead that is `moving`, unless the user has gone to look elsewhere. */
   setPlayhead(at_s, moving = false) {
     this.#playhead_s = at_s;
-    if (moving && this.view.holds(at_s)) this.#following = true;
-    if (moving && this.#following) this.#bringIntoView(at_s);
+    if (this.view.holds(at_s)) this.#following = true;
+    if (moving && this.#following) this.goTo(at_s);
     this.#placePlayhead();
-  }
-
-  #bringIntoView(at_s) {
-    if (this.view.holds(at_s)) return;
-    this.view.look(at_s - LEAD * this.view.span_s, this.view.span_s);
-    this.#redraw();
   }
 
   #zoom(factor) {
@@ -130,7 +127,7 @@ export class Timeline {
   #byHand(change) {
     const before_s = this.view.span_s;
     change();
-    this.#following = this.view.holds(this.#playhead_s);
+    this.#following = this.#playhead_s !== null && this.view.holds(this.#playhead_s);
     this.#redraw();
     return this.view.span_s !== before_s;
   }
