@@ -1,18 +1,17 @@
-# docs/container.md describes this image. BASE may be any Debian or Ubuntu whose Python is 3.11 to 3.14.
-ARG BASE=debian:trixie-slim
+# docs/container.md describes this image. BASE may be any Debian or Ubuntu that has python3.14 on its PATH.
+ARG BASE=python:3.14-slim
 # Home Assistant's Supervisor sets this when it builds the add-on, and so chooses the last stage.
 ARG BUILD_ARCH=
 
 FROM ${BASE} AS system
 RUN apt-get update \
-    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ca-certificates libportaudio2 python3 \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends ca-certificates libportaudio2 \
     && rm -rf /var/lib/apt/lists/*
 
 FROM system AS build
-RUN apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends python3-venv
 COPY pyproject.toml README.md LICENSE /source/
 COPY streamscene /source/streamscene
-RUN python3 -m venv /opt/streamscene && /opt/streamscene/bin/pip install --no-cache-dir /source
+RUN python3.14 -m venv /opt/streamscene && /opt/streamscene/bin/pip install --no-cache-dir /source
 
 FROM system AS installed
 COPY --from=build /opt/streamscene /opt/streamscene

@@ -19,7 +19,7 @@ from scipy import signal
 
 from benchmarks import SHARED, row
 from streamscene.config import Analysis
-from streamscene.corrections.likeness import encoder_id, space_of
+from streamscene.corrections.likeness import space_of
 from streamscene.corrections.marks import ANY_SOUND, GUARDED_EFFECTS, Mark, Verdict
 from streamscene.corrections.sorting import Corrections
 from streamscene.corrections.tracer import is_start, traced_name
@@ -177,7 +177,7 @@ class Trial:
         return marks
 
     def corrections(self, marks: Sequence[Mark]) -> Corrections:
-        return Corrections(marks, {encoder_id(model): model for model in (self.model, self.earlier)})
+        return Corrections(marks, {model.encoder_id: model for model in (self.model, self.earlier)})
 
 
 class Case(NamedTuple):

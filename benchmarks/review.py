@@ -16,6 +16,7 @@ from streamscene.config import load_config, load_profile
 from streamscene.control.switchboard import Switchboard
 from streamscene.effects.thresholds import model_for
 from streamscene.history.database import History
+from streamscene.makeup import by_effects
 from streamscene.sinks.review.answers import Answers
 from streamscene.sinks.review.links import Links
 from streamscene.timeline.spans import Span
@@ -29,7 +30,9 @@ MIXES = [{"noise": 0.9}, {"speech": 0.7, "music": 0.2}, {"music": 0.9}, {"birds"
 
 def fill(folder: str, last_day: date, days: int) -> None:
     rng = np.random.default_rng(0)
-    categories = [KnownCategory(id, " + ".join(mix), mix, scenes=50 * days) for id, mix in enumerate(MIXES, 1)]
+    categories = [
+        KnownCategory(id, " + ".join(mix), by_effects(mix), scenes=50 * days) for id, mix in enumerate(MIXES, 1)
+    ]
     end_unix = datetime.combine(last_day + timedelta(1), datetime.min.time(), UTC).timestamp()
     with closing(History(folder)) as history, history.transaction():
         history.save(Catalogue("home", load_profile("home"), categories, len(categories) + 1))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from streamscene.features import Floats
 
 Labels = NDArray[np.intp]
+Pairs = NDArray[np.bool_]  # (clusters, clusters)
 _TINY = 1e-12
 _LEAST_MASS = _TINY * _TINY  # stands in for 0 in a logarithm or a divisor
 _SAME_CLOSENESS = 1 - 1e-9  # rows at least this close differ only by rounding
@@ -33,6 +34,11 @@ _MAX_START = 32  # categories that the default rule starts from, and so the most
 _GROUP_PRICE_BITS = 0.005  # the most that merging two groups of effects may lose
 _GROUPED_DISTINCTNESS = 0.9  # the share of `distinct_bits` that categories keep between them when effects are grouped
 _MINOR_LOSS_BITS = 0.05  # a category is minor if merging it away would lose less information than this
+_WIDE_START = 40  # the same as _MAX_START, for a wide table
+_WIDE_GROUPS = 128  # of its columns
+_SAMPLED_ROWS = 50  # of each starting category, once there are many scenes
+_ALWAYS_ALIKE_BITS = 0.035  # stretches of one steady recording differ by less
+_NEVER_ALIKE_BITS = 0.2  # categories so far apart stay apart, however rare one of them is
 
 
 class CoClustering(NamedTuple):
@@ -56,7 +62,7 @@ def _normalised(rows: Floats) -> Floats:
 
 def _summed(rows: Floats, labels: Labels) -> Floats:
     """The sum (clusters, columns) of each cluster's rows."""
-    return (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float64) @ rows
+    return (labels == np.arange(labels.max() + 1)[:, None]).astype(rows.dtype) @ rows
 
 
 def _compact(labels: Labels) -> Labels:
@@ -72,11 +78,6 @@ def _merge_cheapest(labels: Labels, losses: Floats) -> Labels:
     """The labels, with the pair of clusters that has the least of `losses` (clusters, clusters) made one."""
     kept, merged = np.unravel_index(losses.argmin(), losses.shape)
     return _compact(np.where(labels == merged, kept, labels))
-
-
-def _without_self_pairs(pairs: Floats) -> Floats:
-    """The square table with infinity on its diagonal, so that no minimum pairs a row with itself."""
-    return pairs + np.diag(np.full(len(pairs), np.inf))
 
 
 def mutual_information(table: Floats) -> float:
@@ -205,32 +206,37 @@ def cocluster_by_bic(table: Floats, max_k: int = 50, max_l: int = 13, seed: int 
 
 
 def _pair_divergences(rows: Floats) -> Floats:
-    return _without_self_pairs(divergence(rows[:, None], rows))
+    return 0.5 * _merge_losses(_normalised(rows))
 
 
 def _merge_losses(rows: Floats) -> Floats:
     """The information lost (rows, rows) by merging each pair."""
     own = _scaled_entropy(rows)
-    return _without_self_pairs(_scaled_entropy(rows[:, None] + rows) - own[:, None] - own)
+    first, second = np.triu_indices(len(rows), 1)
+    losses = np.full((len(rows), len(rows)), np.inf)  # so that no minimum pairs a row with itself
+    losses[first, second] = _scaled_entropy(rows[first] + rows[second]) - own[first] - own[second]
+    return np.minimum(losses, losses.T)
 
 
-def _merge_until_distinct(rows: Floats, labels: Labels, distinct_bits: float, minor_bits: float) -> Labels:
-    """Among the pairs of categories that are too alike, merge the one that loses least, until none is."""
+def _merge_while_alike(rows: Floats, labels: Labels, alike_in: Callable[[Floats, Floats], Pairs]) -> Labels:
+    """Among the pairs of categories that are too alike, merge the one that loses least, until none is.
+
+    `alike_in` tells which they are, from the categories' totals and the loss of each merge.
+    """
     while True:
         for _ in range(_ROUNDS_BETWEEN_MERGES):
             labels = _nearest(rows, labels)
         totals = _summed(rows, labels)
         losses = _merge_losses(totals)
-        needed_bits = np.where(losses < _MINOR_LOSS_BITS, max(minor_bits, distinct_bits), distinct_bits)
-        alike = _pair_divergences(totals) < needed_bits
+        alike = alike_in(totals, losses)
         if not alike.any():
             return labels
         labels = _merge_cheapest(labels, np.where(alike, losses, np.inf))
 
 
-def _group_effects(totals: Floats, distinct_bits: float) -> Labels:
+def group_effects(rows: Floats, categories: Labels, distinct_bits: float) -> Labels:
     """Merge effects while that is nearly free, with every category counted alike, and blurs no two together."""
-    columns = _normalised(totals).T / len(totals)
+    columns = _normalised(_summed(rows, categories)).T / _cluster_count(categories)
     groups = np.arange(len(columns))
     while _cluster_count(groups) > 1:
         losses = _merge_losses(_summed(columns, groups))
@@ -258,15 +264,50 @@ def cocluster_by_distinctness(
     The divergence between two categories does not depend on how many scenes either holds, so their
     number does not drift as scenes pile up, a rare one is kept, and like scenes give one.
     """
+
+    def alike_in(totals: Floats, losses: Floats) -> Pairs:
+        needed_bits = np.where(losses < _MINOR_LOSS_BITS, max(minor_bits, distinct_bits), distinct_bits)
+        return _pair_divergences(totals) < needed_bits
+
     rng = np.random.default_rng(seed)
     rows = _normalised(table) / len(table)
     tries = [
-        _merge_until_distinct(rows, _far_apart(rows, _MAX_START, rng), distinct_bits, minor_bits)
+        _merge_while_alike(rows, _far_apart(rows, _MAX_START, rng), alike_in)
         for _ in range(_TRIES if len(rows) < _MANY_SCENES else 1)
     ]
     categories = _best_of_usual_size(rows, tries)
-    groups = _group_effects(_summed(rows, categories), distinct_bits)
-    return refine(rows, categories, groups, rounds=_FINAL_ROUNDS)
+    return refine(rows, categories, group_effects(rows, categories, distinct_bits), rounds=_FINAL_ROUNDS)
+
+
+def _sampled(table: Floats, labels: Labels, rng: np.random.Generator) -> tuple[Floats, Labels]:
+    """Some rows of each cluster, which weigh as much as all of it, and their labels. The whole weighs 1."""
+    most = _SAMPLED_ROWS if len(table) >= _MANY_SCENES else len(table)
+    sizes = np.bincount(labels)
+    kept = np.concatenate([rng.permutation(np.flatnonzero(labels == label))[:most] for label in range(len(sizes))])
+    weights = sizes / np.minimum(sizes, most) / len(table)
+    return _normalised(table[kept]) * weights[labels[kept], None], labels[kept]
+
+
+def cocluster_by_gain(table: Floats, least_gain: float, seed: int = 0) -> Labels:
+    """The categories of a wide table, in which how far apart kinds lie varies too much from place to place.
+
+    Two categories stay apart if that keeps `least_gain` times the information that all the categories leave
+    unexplained. So varied scenes get a few wide categories and steady ones many close ones, however many there are.
+    """
+    rng = np.random.default_rng(seed)
+    rows, labels = _sampled(table, _compact(_far_apart(table, _WIDE_START, rng)), rng)
+    entropy_of_rows = _scaled_entropy(rows).sum()
+
+    def alike_in(totals: Floats, losses: Floats) -> Pairs:
+        free_share = max(len(rows) - len(totals), 1) / len(rows)  # each category explains one scene for nothing
+        unexplained_bits = (_scaled_entropy(totals).sum() - entropy_of_rows) / free_share
+        bits = _pair_divergences(totals)
+        return (bits < _ALWAYS_ALIKE_BITS) | ((bits < _NEVER_ALIKE_BITS) & (losses < least_gain * unexplained_bits))
+
+    labels = _merge_while_alike(rows, labels, alike_in)
+    groups = _compact(_far_apart(_summed(rows, labels).T, _WIDE_GROUPS, rng))
+    labels = refine(rows, labels, groups, rounds=_FINAL_ROUNDS).categories
+    return _compact(_log_likelihoods(table, _summed(rows, labels).astype(table.dtype)).argmax(axis=1))
 
 
 def _centres(points: Floats, labels: Labels) -> Floats:

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -45,10 +45,15 @@ class Profile(Table, frozen=True, kw_only=True):
     closeness_cost: Weight = 0.0
     shares: Literal["all", "winner"] = "all"
     rule: Literal["distinct", "bic", "xmeans"] = "distinct"
+    textures: bool = False
+    least_gain: Threshold = 0.11
     distinct_bits: Threshold = 0.25
     minor_bits: Threshold = 0.3
     other_weight: Weight = 1.0
     weights: dict[str, Weight] = {}
+
+    def weight_of(self, effect: str) -> float:
+        return self.weights.get(effect, self.other_weight)
 
 
 class Analysis(Table, frozen=True, kw_only=True):
@@ -164,7 +169,6 @@ class Config(Analysis, frozen=True, kw_only=True):
     logs: Logs | None = None
 
 
-T = TypeVar("T", bound=Table)
 _INNER_TABLES: dict[str, type[Table]] = {
     "streams": Stream,
     "mqtt": Mqtt,
@@ -206,7 +210,7 @@ def _read_toml(path: Path) -> dict[str, Any]:
         raise StreamsceneError(f"{path}: not valid TOML: {error}; {hint}") from None
 
 
-def checked(table: type[T], values: Mapping[str, Any], where: str = "settings") -> T:
+def checked[T: Table](table: type[T], values: Mapping[str, Any], where: str = "settings") -> T:
     try:
         return msgspec.convert(values, table)
     except msgspec.ValidationError as error:

@@ -28,9 +28,10 @@ from streamscene.events import DeadAir, Gap, Scene, StreamEvent
 from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, WINDOW_S, Floats, spectral_features
 from streamscene.measuring.loudness import HourOf, LoudnessLog
 from streamscene.measuring.run import RunReadings
+from streamscene.scenes.describing import Describer, Reports
 from streamscene.scenes.edges import Edges
 from streamscene.scenes.projection import projected, scene_features
-from streamscene.scenes.tracker import SceneTracker, segmenter_for
+from streamscene.scenes.tracker import Heard, SceneTracker, segmenter_for
 from streamscene.timeline.periods import HOUR_S
 
 BATCH_HOPS = 128  # bounds the memory of a push of any size
@@ -127,7 +128,7 @@ class Pipeline:
         if self._run is not None:
             self._run.set_thresholds(thresholds)
 
-    def take_over(self, successor: "Pipeline") -> list[StreamEvent]:
+    def take_over(self, successor: Pipeline) -> list[StreamEvent]:
         """Go on with the model and settings of a pipeline that has not begun. What cannot outlast that is ended."""
         old, new = self.settings, successor.settings
         events = [] if self._can_run_on_as(successor) else self.finish()
@@ -147,7 +148,7 @@ class Pipeline:
             self.correct(self._corrections)
         return events
 
-    def _can_run_on_as(self, successor: "Pipeline") -> bool:
+    def _can_run_on_as(self, successor: Pipeline) -> bool:
         """Whether they differ only in what is reported, so that the running scene and effects need not end."""
         reporting = {key: getattr(self.settings, key) for key in _REPORTING_SETTINGS}
         ours, theirs = self._plan, successor._plan
@@ -232,7 +233,7 @@ class Pipeline:
         self._run_start_s = end_s
         return events
 
-    def _open_run(self) -> "_Run":
+    def _open_run(self) -> _Run:
         """The present run, which starts now if there is none."""
         if self._run is None:
             self._run = _Run(self._plan, self._run_start_s, self._dead_air, self.loudness)
@@ -284,7 +285,9 @@ class _Run:
             edge_weights = plan.model.arrays.get(f"edges_{plan.profile.projection}")
             if edge_weights is not None:
                 self._edges = Edges(edge_weights)
-        self._scenes = SceneTracker(plan.stream, plan.model.effects, segmenter, start_s, plan.live)
+        describer = Describer(plan.model.effects, plan.model.encoder_id if plan.profile.textures else None)
+        self._scenes = SceneTracker(plan.stream, describer, segmenter, start_s, plan.live)
+        self._reports = Reports()
 
     def set_thresholds(self, thresholds: Floats) -> None:
         self._thresholds = thresholds
@@ -313,7 +316,7 @@ class _Run:
         if plan.on_windows:
             plan.on_windows(windows._replace(features=features))
         vectors = projected(plan.model, plan.profile, features)
-        discounts = self._edges.discounts(vectors, windows) if self._edges else None
+        discounts = self._edges.discounts(vectors, windows) if self._edges else np.zeros(len(vectors))
         windows = plan.hush.hushed(windows)
         believed = self._believed(windows)
         corrected = np.zeros(believed.shape, bool)
@@ -331,22 +334,24 @@ class _Run:
         dead_air = {window: event for window, event in by_level if isinstance(event, DeadAir)}
         decided += self._effects.push(believed, windows.confidence, dead_air)
         decided += by_level
-        decided += self._scenes.push(self._shares(specific), vectors, discounts)
+        decided += self._scenes.push(
+            Heard(self._shares(specific), vectors, discounts, windows.features, windows.level_db)
+        )
         decided.sort(key=itemgetter(0))  # so that the size of a push cannot change the order
         if self.tracer:
             self.tracer.push(hops, windows, self._thresholds, decided)
-        return self.readings.measured([event for _, event in decided])
+        return self.readings.measured(self._reports.noted(event for _, event in decided))
 
     def finish(self, tail: Floats, reading: Reading, end_s: float, window_events: bool) -> list[StreamEvent]:
         hops = self._last_hops(tail)
         windows = score(self._plan.model, self.memory, hops, last=True)
         events = self.interpret(hops, windows, window_events, end_s)
-        events += self._effects.finish(end_s)
+        events += self._reports.noted(self._effects.finish(end_s))
         events += self._levels.finish(end_s)
         for listener in self._listeners:
             events += listener.finish(tail, end_s)
         events += self.readings.finish(reading, end_s)
-        events += self.readings.measured([*self._scenes.finish(end_s)])
+        events += self.readings.measured(self._reports.noted(self._scenes.finish(end_s)))
         if self.tracer:
             self.tracer.finish()
         return events

@@ -128,7 +128,7 @@ class MoveCosts:
     def discount(self, first: int, discounts: Floats) -> None:
         """Take the discounts that came with the vectors from `first` on. Each is for the place DISCOUNT_LAG before."""
         for boundary, discount in enumerate(discounts.tolist(), first - DISCOUNT_LAG):
-            if boundary > 0:
+            if discount and boundary > 0:
                 self._lowered[boundary] = self._full * (1 - discount)
 
     def at(self, boundaries: NDArray[np.intp]) -> Floats:
@@ -149,7 +149,7 @@ class _Candidates(NamedTuple):
     costs: Floats  # the least cost of all before the start, without the move there
     paths: list[Path]  # the path of that cost, which ends with the start
 
-    def only(self, keep: NDArray[np.intp]) -> "_Candidates":
+    def only(self, keep: NDArray[np.intp]) -> _Candidates:
         return _Candidates(self.starts[keep], self.sums[keep], self.costs[keep], [self.paths[n] for n in keep.tolist()])
 
 

@@ -19,7 +19,7 @@ class Evidence(NamedTuple):
     cells: Ints
     surplus: Ints
 
-    def between(self, start: int, end: int) -> "Evidence":
+    def between(self, start: int, end: int) -> Evidence:
         return Evidence(self.cells[start:end], self.surplus[start:end])
 
     @property

@@ -25,7 +25,7 @@ class Notes(NamedTuple):
     magnitudes: Floats
     contrast: Floats
 
-    def between(self, start: int, end: int) -> "Notes":
+    def between(self, start: int, end: int) -> Notes:
         own = slice(*self.frames.searchsorted(np.array([start, end], self.frames.dtype)))
         return Notes(self.frames[own], self.bins[own], self.magnitudes[own], self.contrast[own])
 

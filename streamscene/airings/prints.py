@@ -51,7 +51,7 @@ class Peaks(NamedTuple):
     bins: Ints
     heights: Floats
 
-    def at(self, which: Ints | NDArray[np.bool_] | slice) -> "Peaks":
+    def at(self, which: Ints | NDArray[np.bool_] | slice) -> Peaks:
         return Peaks(self.frames[which], self.bins[which], self.heights[which])
 
 

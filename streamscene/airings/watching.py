@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from streamscene.airings.loading import Watched
 
 
-def watched_in(folder: str | None, complain: Callable[[str], None] | None = None) -> list["Watched"]:
+def watched_in(folder: str | None, complain: Callable[[str], None] | None = None) -> list[Watched]:
     """The listeners that the setting `watch` asks for: one, or none."""
     if folder is None:
         return []

@@ -62,10 +62,7 @@ class _Resampler:
         return self._resampled(None)
 
     def _resampled(self, frame: av.AudioFrame | None) -> Floats:
-        parts = [
-            np.frombuffer(out.planes[0], np.float32, out.samples)  # type: ignore[call-overload]
-            for out in self._resampler.resample(frame)
-        ]
+        parts = [np.frombuffer(out.planes[0], np.float32, out.samples) for out in self._resampler.resample(frame)]
         return np.concatenate([NO_SAMPLES, *parts])
 
 

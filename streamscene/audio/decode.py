@@ -107,7 +107,7 @@ class Decoder:
             yield from self._new_title(track.metadata)
         try:
             yield from self._packets(container, track, is_ogg=is_ogg)
-        except (av.FFmpegError, InputError):
+        except av.FFmpegError, InputError:
             yield from self._flush()
             raise
         yield from self._flush()

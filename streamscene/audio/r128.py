@@ -54,7 +54,7 @@ class R128Filter:
         while True:
             try:
                 step = self._graph.pull()
-            except (BlockingIOError, EOFError):
+            except BlockingIOError, EOFError:
                 return steps
             tags, oversampled = step.metadata, step.to_ndarray()
             momentary, short_term = (float(tags.get(f"lavfi.r128.{key}", -math.inf)) for key in "MS")

@@ -138,7 +138,7 @@ def _open(file: BufferedReader, options: dict[str, str]) -> InputContainer:
         container.close()
         file.seek(0)
         return av.open(file, "r", options=options | _LONG_PROBE, buffer_size=_BUFFER_BYTES)
-    except (av.FFmpegError, OSError):
+    except av.FFmpegError, OSError:
         raise InputError(_NOT_AUDIO) from None
 
 
@@ -159,7 +159,7 @@ def _checked(pieces: Iterator[Piece]) -> Generator[Piece, None, float]:
         for piece in pieces:
             read_s += length_s(piece)
             yield piece
-    except (av.FFmpegError, OSError):
+    except av.FFmpegError, OSError:
         if not read_s:
             raise InputError(_NOT_AUDIO) from None
         raise InputError(f"damaged or truncated after {read_s:.1f} s; copy it again for the rest") from None

@@ -51,7 +51,7 @@ def examine(blocks: Blocks, opposed: NDArray[np.bool], sample_rate_hz: int) -> l
     """Each block's findings. The sums clear nearly all blocks, so that their samples need no further pass."""
     findings = [NO_FINDINGS] * len(opposed)
     if opposed.shape[1] > 1:
-        findings = list(map(_compared, blocks.power.tolist(), opposed.tolist()))
+        findings = list(map(_compared, blocks.power.tolist(), opposed.tolist(), strict=True))
     peak = np.maximum(blocks.highest, -blocks.lowest)
     swing = (blocks.highest - blocks.lowest) / 2
     may_be_sine = np.square(swing) < _MAX_SINE_CREST * blocks.power

@@ -104,7 +104,7 @@ def tune(seconds: float, rng: np.random.Generator) -> Floats:
     for beat in range(int(seconds * _BEATS_PER_S)):
         start_s = beat / _BEATS_PER_S
         chord = _CHORDS[beat // _BEATS_PER_CHORD % len(_CHORDS)]
-        melody_hz = _transposed_hz(_MIDDLE_C_HZ, rng.choice(chord))
+        melody_hz = _transposed_hz(_MIDDLE_C_HZ, int(rng.choice(chord)))
         notes.append((start_s, struck(_NOTE_S, melody_hz, decay_s=0.5, modes=_STRING_MODES)))
         if beat % 2 == 0:
             bass_hz = _transposed_hz(_MIDDLE_C_HZ / 2, min(chord))

@@ -143,7 +143,7 @@ def plain_blocks(file: BinaryIO, block_s: float) -> Iterator[Audio] | None:
     """The blocks of a 16-bit mono or stereo WAV, which needs no decoder. Any other file is rewound, and gives None."""
     try:
         reader = wave.open(file)  # noqa: SIM115 (the file is the caller's to close)
-    except (wave.Error, EOFError, RuntimeError):
+    except wave.Error, EOFError, RuntimeError:
         pass
     else:
         if _is_plain(reader):

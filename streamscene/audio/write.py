@@ -64,7 +64,7 @@ def encoder(file: BinaryIO, encoding: Encoding, sample_rate_hz: int, channels: i
 
         written = 0
 
-        def encode(samples: Floats) -> list["av.Packet[av.AudioStream]"]:
+        def encode(samples: Floats) -> list[av.Packet[av.AudioStream]]:
             nonlocal written
             if is_averaged:
                 samples = samples.mean(axis=1)

@@ -1,22 +1,28 @@
 """Matching a new clustering's labels, which mean nothing, to the category ids that users already know."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from streamscene.categories.table import Mix, bits_from, mean_mix
+from streamscene.categories.likeness import SAME, UNLIKE, Candidates
+from streamscene.categories.table import LEFT_OUT
 from streamscene.config import Profile
-
-_ALIKE_WITHIN = 1 / 3  # times distinct_bits: how near a cluster of mostly other scenes must be to take a user's name
+from streamscene.makeup import Makeup, mean_makeup
 
 
 class Adoption(NamedTuple):
     """What becomes of the scenes and the categories."""
 
-    ids: list[int]  # each scene's category from now on
-    members: dict[int, list[Mix]]  # id: its scenes from now on
+    ids: list[int | None]  # each scene's category from now on
+    members: dict[int, list[Makeup]]  # id: its scenes from now on
     parents: dict[int, int | None]  # a new id, in rising order: the one that most of its scenes had, if any
     successors: dict[int, int]  # an unpinned id that had scenes: the one that most of them have now
+
+
+class _Scene(NamedTuple):
+    makeup: Makeup
+    before: int | None  # its category's id
+    label: int  # its new cluster
 
 
 class _Overlap(NamedTuple):
@@ -27,82 +33,66 @@ class _Overlap(NamedTuple):
 
 
 class Matcher:
-    """Each cluster inherits the id that most of its scenes had, pinned ids choosing first.
+    """Scenes in pinned categories stay there, and so do those that were left out. The others are free to move.
 
-    A pinned category that gets no cluster keeps its scenes. A cluster that inherits nothing gets a new id.
+    A cluster's free scenes join a pinned category that they sound like. Otherwise they inherit the id that most of
+    them had, or get a new one.
     """
 
     def __init__(
         self,
         *,
-        mixes: Sequence[Mix],
+        makeups: Sequence[Makeup],
         before: Sequence[int | None],
         labels: Sequence[int],
         known: Collection[int],
-        pinned: Mapping[int, Mix],
+        pinned: Mapping[int, Makeup],
         profile: Profile,
     ) -> None:
-        """Each scene has a mix, an id from before and a new label. `pinned` holds those categories' mean mixes."""
-        self._mixes = mixes
-        self._before = before
-        self._labels = labels
+        """Each scene has a makeup, an id from before and a new label. `pinned` holds those categories' makeups."""
+        self._scenes = [_Scene(*each) for each in zip(makeups, before, labels, strict=True)]
         self._pinned = pinned
         self._profile = profile
-        counts = Counter(zip(before, labels, strict=True))
+        self._free = [scene for scene in self._scenes if self._is_free(scene)]
+        counts = Counter((scene.before, scene.label) for scene in self._free)
         self._overlaps = [  # the largest first
             _Overlap(id, label) for (id, label), _ in counts.most_common() if id is not None and id in known
         ]
-        self._main_label: dict[int, int] = {}  # id: the label that most of its scenes have
-        self._main_id: dict[int, int] = {}  # label: the id that most of its scenes had
-        for overlap in self._overlaps:
-            self._main_label.setdefault(overlap.id, overlap.label)
-            self._main_id.setdefault(overlap.label, overlap.id)
+
+    def _is_free(self, scene: _Scene) -> bool:
+        return scene.label != LEFT_OUT and scene.before not in self._pinned
 
     def adoption(self, first_new_id: int) -> Adoption:
-        inherited = self._inherited_ids()
-        staying = self._pinned.keys() - inherited.values()
-        new = self._new_ids(inherited, staying, first_new_id)
-        id_of_label = inherited | new
-        ids = []
-        members: dict[int, list[Mix]] = {}
-        for mix, id, label in zip(self._mixes, self._before, self._labels, strict=True):
-            if id is None or id not in staying:
-                id = id_of_label[label]
-            ids.append(id)
-            members.setdefault(id, []).append(mix)
-        return Adoption(
-            ids=ids,
-            members=members,
-            parents={id: self._main_id.get(label) for label, id in new.items()},
-            successors={id: id_of_label[label] for id, label in self._main_label.items() if id not in self._pinned},
-        )
+        id_of_label = self._pinned_ids()
+        for overlap in self._overlaps:
+            if overlap.label not in id_of_label and overlap.id not in id_of_label.values():
+                id_of_label[overlap.label] = overlap.id
+        parents: dict[int, int | None] = {}
+        for label in dict.fromkeys(scene.label for scene in self._free):
+            if label not in id_of_label:
+                id_of_label[label] = first_new_id + len(parents)
+                parents[id_of_label[label]] = next((one.id for one in self._overlaps if one.label == label), None)
+        ids = [id_of_label[scene.label] if self._is_free(scene) else scene.before for scene in self._scenes]
+        members: dict[int, list[Makeup]] = {}
+        for scene, id in zip(self._scenes, ids, strict=True):
+            if id is not None:
+                members.setdefault(id, []).append(scene.makeup)
+        successors = {overlap.id: id_of_label[overlap.label] for overlap in reversed(self._overlaps)}
+        return Adoption(ids, members, parents, successors)
 
-    def _inherited_ids(self) -> dict[int, int]:
-        """The old ids that live on, by the labels of the clusters that take them."""
-        pinned_first = sorted(self._overlaps, key=lambda overlap: overlap.id not in self._pinned)
-        inherited: dict[int, int] = {}
-        for overlap in pinned_first:
-            both_free = overlap.label not in inherited and overlap.id not in inherited.values()
-            if both_free and self._may_inherit(overlap):
-                inherited[overlap.label] = overlap.id
-        return inherited
-
-    def _may_inherit(self, overlap: _Overlap) -> bool:
-        """A user's name goes only where most of its scenes went, and not to a cluster that sounds unlike it."""
-        if overlap.id not in self._pinned:
-            return True
-        if self._main_label[overlap.id] != overlap.label:
-            return False
-        if self._main_id[overlap.label] == overlap.id:
-            return True
-        clustered = [mix for mix, label in zip(self._mixes, self._labels, strict=True) if label == overlap.label]
-        (bits,) = bits_from(self._pinned[overlap.id], [mean_mix(clustered)], self._profile)
-        return bool(bits < _ALIKE_WITHIN * self._profile.distinct_bits)
-
-    def _new_ids(self, inherited: Mapping[int, int], staying: Collection[int], first_new_id: int) -> dict[int, int]:
-        """Ids for the other clusters, by label, in order of their first scenes that are free to move."""
-        new: dict[int, int] = {}
-        for id, label in zip(self._before, self._labels, strict=True):
-            if id not in staying and label not in inherited and label not in new:
-                new[label] = first_new_id + len(new)
-        return new
+    def _pinned_ids(self) -> dict[int, int]:
+        """By label, the pinned categories that clusters join. One that is mostly named scenes need not be as near."""
+        if not self._pinned:
+            return {}
+        sizes = Counter(scene.label for scene in self._scenes)
+        free: defaultdict[int, list[Makeup]] = defaultdict(list)
+        for scene in self._free:
+            free[scene.label].append(scene.makeup)
+        candidates = Candidates(list(self._pinned.values()), self._profile)
+        joined = {}
+        for label, makeups in free.items():
+            unlikeness = candidates.unlikeness(mean_makeup(makeups))
+            is_mostly_named = 2 * len(makeups) < sizes[label]
+            if unlikeness.min() < (UNLIKE if is_mostly_named else SAME):
+                joined[label] = list(self._pinned)[unlikeness.argmin()]
+        return joined

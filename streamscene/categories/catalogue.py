@@ -4,17 +4,20 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from streamscene import coclustering
+import msgspec
+import numpy as np
+
 from streamscene.categories.adoption import Adoption, Matcher
+from streamscene.categories.likeness import SAME, UNLIKE, Candidates
 from streamscene.categories.naming import Namer
-from streamscene.categories.table import Clustering, Groups, Mix, Table, bits_from, mean_mix, weighted_table
+from streamscene.categories.table import Clustering, Groups, cluster
 from streamscene.config import Profile
 from streamscene.events import Category, EffectGroups
+from streamscene.features import Floats
+from streamscene.makeup import Makeup, mean_makeup
 
-_NEW_AT = 1.3  # times the profile's distinct_bits: one scene strays further than a category's mean does
-_REPLACED_WITHIN = 0.5  # times distinct_bits: an unpinned category this near to what a user names is the same thing
-_CURRENT_FAVOUR_BITS = 0.05  # so that a running scene does not flit between two categories
-_PINNED_FAVOUR_BITS = 0.1  # so that a user's category wins over a near twin, even a current one
+_CURRENT_FAVOUR = 0.17  # in unlikeness, so that a running scene does not flit between two categories
+_PINNED_FAVOUR = 0.33  # so that a user's category wins over a near twin, even a current one
 _LEAST_ANNOUNCED = 0.01  # fainter effects are left out of a category's event
 _ANNOUNCED_DIGITS = 3
 
@@ -25,7 +28,7 @@ class KnownCategory:
 
     id: int
     name: str
-    effects: dict[str, float]  # the mean of its scenes' mixes
+    makeup: Makeup  # the mean of its scenes'
     scenes: int = 0
     pinned: bool = False  # a user named it, so it never dissolves
     merged_into: int | None = None  # a user merged it; it still attracts its own scenes, under the other's id
@@ -34,10 +37,26 @@ class KnownCategory:
         """Whether this is its name, in any case, or its id."""
         return name.casefold() in (self.name.casefold(), str(self.id))
 
+    def become(self, makeup: Makeup) -> None:
+        """What a user named under another encoder goes by its effects, or its first new scene would define it."""
+        if self.pinned and makeup.encoder != self.makeup.encoder:
+            makeup = msgspec.structs.replace(makeup, texture=None)
+        self.makeup = makeup
+
 
 class Match(NamedTuple):
     category: KnownCategory | None  # before users' merges; None if there is no category yet
-    fair: bool  # whether the mix is near enough to belong to it
+    unlikeness: float
+
+    @property
+    def fair(self) -> bool:
+        """Whether the scene is near enough to belong to it."""
+        return self.unlikeness < UNLIKE
+
+
+class Pinning(NamedTuple):
+    ids: list[int]  # each scene's category, before users' merges
+    replaced: dict[int, int]  # an unpinned category that is the same thing: the id that takes its place
 
 
 class Catalogue:
@@ -50,8 +69,7 @@ class Catalogue:
         self.known = {category.id: category for category in categories}
         self.groups: Groups = ()
         self.changed = False
-        self._effects_seen: dict[str, float] = {}  # those that the centres need columns for
-        self._cached_centres: Table | None = None
+        self._cached_centres: Candidates | None = None
 
     # Looking categories up
 
@@ -73,77 +91,95 @@ class Catalogue:
 
     # Placing scenes
 
-    def nearest(self, mix: Mix, current: int | None = None) -> Match:
-        """The category most like a mix, the current one and pinned ones being favoured."""
+    def unlikeness(self, makeup: Makeup) -> Floats:
+        """From each known category. The centres are kept, as each running scene asks again and again."""
+        if self._cached_centres is None:
+            self._cached_centres = Candidates([category.makeup for category in self.known.values()], self.profile)
+        return self._cached_centres.unlikeness(makeup)
+
+    def nearest(self, makeup: Makeup, current: int | None = None) -> Match:
+        """The category most like a scene, the current one and pinned ones being favoured."""
         if not self.known:
-            return Match(None, fair=False)
-        centres = self._centres_for(mix)
-        bits = coclustering.divergence(centres.rows, weighted_table([mix], self.profile, centres.effects).rows)
+            return Match(None, np.inf)
+        unlikeness = self.unlikeness(makeup)
         categories = list(self.known.values())
         for n, category in enumerate(categories):
             if category.id == current:
-                bits[n] -= _CURRENT_FAVOUR_BITS
+                unlikeness[n] -= _CURRENT_FAVOUR
             if category.pinned:
-                bits[n] -= _PINNED_FAVOUR_BITS
-        best = bits.argmin()
-        return Match(categories[best], fair=bool(bits[best] < self._unlike_bits))
+                unlikeness[n] -= _PINNED_FAVOUR
+        best = unlikeness.argmin()
+        return Match(categories[best], float(unlikeness[best]))
 
-    def matches(self, mixes: Sequence[Mix], ids: Sequence[int]) -> list[Match]:
-        """How each mix matches the category given for it."""
-        rows = weighted_table([*self._centres(), *mixes], self.profile).rows
-        row_of = {id: n for n, id in enumerate(self.known)}
-        bits = coclustering.divergence(rows[len(self.known) :], rows[[row_of[id] for id in ids]])
-        fair = (bits < self._unlike_bits).tolist()
-        return [Match(self.known[id], is_fair) for id, is_fair in zip(ids, fair, strict=True)]
+    def matches(self, makeups: Sequence[Makeup], ids: Sequence[int | None]) -> list[Match]:
+        """How each scene matches the category given for it."""
+        matches = [Match(None, np.inf)] * len(ids)
+        for category in self.known.values():
+            members = [n for n, id in enumerate(ids) if id == category.id]
+            scenes = Candidates([makeups[n] for n in members], self.profile)
+            for n, unlikeness in zip(members, scenes.unlikeness(category.makeup).tolist(), strict=True):
+                matches[n] = Match(category, unlikeness)
+        return matches
 
-    def place(self, mix: Mix, current: int | None = None) -> tuple[KnownCategory, list[Category]]:
-        """The category that a mix belongs to, which is a new one if it is unlike any, and the news of that."""
-        match = self.nearest(mix, current)
+    def place(self, makeup: Makeup) -> tuple[KnownCategory, list[Category]]:
+        """The category that a scene belongs to, which is a new one if it is unlike any, and the news of that."""
+        match = self.nearest(makeup)
         if match.category and match.fair:
             return match.category, []
-        category = self._add(dict(mix))
-        self._give_name(category, self._namer())
+        category = self._add(makeup)
+        self._bring_name_up_to_date(category)
         return category, [self.event("found", category)]
 
-    def count(self, category: KnownCategory, mix: Mix) -> None:
-        """Add a finished scene to a category."""
+    def follow(self, category: KnownCategory, running: Makeup) -> list[Category]:
+        """A category founded on a few seconds learns of the effects that take longer to be reported."""
+        if category.scenes or category.pinned or running.reported.keys() <= category.makeup.reported.keys():
+            return []
+        return self._change(category, running)
+
+    def count(self, category: KnownCategory, makeup: Makeup) -> list[Category]:
+        """Add a finished scene to a category, which may then need another name."""
         weight = category.scenes
         if category.pinned:
             weight = max(weight, 1)  # what a user named is not forgotten, even when its scenes are
-        category.effects = mean_mix([category.effects, mix], [weight, 1])
         category.scenes += 1
+        return self._change(category, mean_makeup([category.makeup, makeup], [weight, 1]))
+
+    def _change(self, category: KnownCategory, makeup: Makeup) -> list[Category]:
+        category.become(makeup)
         self._touch()
-
-    @property
-    def _unlike_bits(self) -> float:
-        return max(_NEW_AT * self.profile.distinct_bits, self.profile.minor_bits)
-
-    def _centres(self) -> list[Mix]:
-        return [category.effects for category in self.known.values()]
-
-    def _centres_for(self, mix: Mix) -> Table:
-        """The centres, with columns for this mix too. They are kept, as each running scene asks again and again."""
-        if self._cached_centres is None or not set(self._cached_centres.effects).issuperset(mix):
-            self._effects_seen |= mix
-            widened = weighted_table([*self._centres(), self._effects_seen], self.profile)
-            self._cached_centres = Table(widened.rows[: len(self.known)], widened.effects)
-        return self._cached_centres
+        return [self.event("renamed", category)] if self._bring_name_up_to_date(category) else []
 
     # What users do
 
-    def pin(self, name: str, mixes: Sequence[Mix]) -> tuple[KnownCategory, list[int]]:
-        """A category of this name for these mixes, and the ids of the unpinned ones that it replaces."""
+    def pin(self, name: str, makeups: Sequence[Makeup]) -> Pinning:
+        """Give these scenes a name. Each kind among them gets a category of its own, and all are merged under it."""
+        labels = cluster(makeups, self.profile).labels.tolist()
+        id_of_label: dict[int, int] = {}
+        replaced: dict[int, int] = {}
+        for label in dict.fromkeys(labels):
+            members = [makeup for makeup, own in zip(makeups, labels, strict=True) if own == label]
+            added, twins = self._pin_one_kind(name, members)
+            id_of_label[label] = added.id
+            replaced |= {twin.id: added.id for twin in twins}
+        return Pinning([id_of_label[label] for label in labels], replaced)
+
+    def _pin_one_kind(self, name: str, makeups: Sequence[Makeup]) -> tuple[KnownCategory, list[KnownCategory]]:
+        """The new category, and the unpinned ones that it replaces."""
         namesake = self.named(name)
-        centre = mean_mix(mixes)
-        replaced = [category for category in self._alike(centre) if not category.pinned and category is not namesake]
-        for category in replaced:
+        centre = mean_makeup(makeups)
+        twins = [
+            category
+            for category, unlikeness in zip(self.known.values(), self.unlikeness(centre), strict=True)
+            if unlikeness < SAME and not category.pinned and category is not namesake
+        ]
+        for category in twins:
             del self.known[category.id]
         added = self._add(centre)
-        added.scenes = max(len(mixes), sum(category.scenes for category in replaced))
+        added.scenes = max(len(makeups), sum(category.scenes for category in twins))
         self.rename(added, name)
         if namesake:
             self.merge(added, namesake)
-        return added, [category.id for category in replaced]
+        return added, twins
 
     def rename(self, category: KnownCategory, name: str) -> None:
         category.name = name
@@ -156,29 +192,25 @@ class Catalogue:
         into.pinned = True
         self._touch()
 
-    def _alike(self, mix: Mix) -> list[KnownCategory]:
-        near = bits_from(mix, self._centres(), self.profile) < _REPLACED_WITHIN * self.profile.distinct_bits
-        return [category for category, is_near in zip(self.known.values(), near, strict=True) if is_near]
-
     # Taking over a new clustering
 
     def adopt(
         self,
-        mixes: Sequence[Mix],
+        makeups: Sequence[Makeup],
         before: Sequence[int | None],
         clustering: Clustering,
         spare: Collection[int] = (),
-    ) -> tuple[list[int], list[Category | EffectGroups]]:
+    ) -> tuple[list[int | None], list[Category | EffectGroups]]:
         """Take over a new clustering of scenes that had the ids `before`; give their ids now, and what changed.
 
         Ids in `spare` are in use elsewhere, and do not dissolve for lack of scenes.
         """
         matcher = Matcher(
-            mixes=mixes,
+            makeups=makeups,
             before=before,
             labels=clustering.labels.tolist(),
             known=self.known.keys(),
-            pinned={category.id: category.effects for category in self.known.values() if category.pinned},
+            pinned={category.id: category.makeup for category in self.known.values() if category.pinned},
             profile=self.profile,
         )
         adoption = matcher.adoption(first_new_id=self.next_id)
@@ -193,13 +225,13 @@ class Catalogue:
         return adoption.ids, events
 
     def _take_members(self, adoption: Adoption) -> None:
-        for _ in adoption.parents:  # the new ids count up from next_id, as those of _add do
-            self._add({})
+        for id in adoption.parents:  # the new ids count up from next_id, as those of _add do
+            self._add(adoption.members[id][0])
         for category in self.known.values():
             members = adoption.members.get(category.id, [])
             category.scenes = len(members)
             if members:
-                category.effects = mean_mix(members)
+                category.become(mean_makeup(members))
 
     def _drop_emptied(self, successors: Mapping[int, int], spare: Collection[int]) -> list[Category]:
         events = []
@@ -216,25 +248,21 @@ class Catalogue:
     def _bring_names_up_to_date(self, parents: Mapping[int, int | None]) -> list[Category]:
         """Name the new categories, and any unpinned one whose name no longer says what is in it."""
         events = []
-        namer = self._namer()
-        for category in self.known.values():
+        for category in sorted(self.known.values(), key=lambda category: -category.scenes):  # the usual choose first
+            renamed = self._bring_name_up_to_date(category)
             if category.id in parents:
-                self._give_name(category, namer)
                 parent = parents[category.id]
                 events.append(self.event("found" if parent is None else "split", category, parent))
-            elif not category.pinned and not namer.still_fits(category.id, category.name):
-                old_name = category.name
-                self._give_name(category, namer)
-                if category.name != old_name:
-                    events.append(self.event("renamed", category))
-        return events
+            elif renamed:
+                events.append(self.event("renamed", category))
+        return sorted(events, key=lambda event: event.category)
 
     # Announcing
 
     def event(self, change: str, category: KnownCategory, other: int | None = None) -> Category:
         effects = {
             effect: round(confidence, _ANNOUNCED_DIGITS)
-            for effect, confidence in category.effects.items()
+            for effect, confidence in category.makeup.effects.items()
             if confidence >= _LEAST_ANNOUNCED
         }
         return Category(
@@ -265,15 +293,17 @@ class Catalogue:
 
     # Shared steps
 
-    def _namer(self) -> Namer:
-        return Namer({category.id: category.effects for category in self.known.values()}, self.profile)
+    def _bring_name_up_to_date(self, category: KnownCategory) -> bool:
+        """Say whether that changed it."""
+        if category.pinned:
+            return False
+        others = {other.name: other.makeup for other in self.visible() if other is not category}
+        was = category.name
+        category.name = Namer(category.makeup, others, self.profile).name(was, category.id)
+        return category.name != was
 
-    def _give_name(self, category: KnownCategory, namer: Namer) -> None:
-        taken = {other.name for other in self.known.values() if other is not category}
-        category.name = namer.name(category.id, taken)
-
-    def _add(self, effects: dict[str, float]) -> KnownCategory:
-        category = KnownCategory(self.next_id, name="", effects=effects)
+    def _add(self, makeup: Makeup) -> KnownCategory:
+        category = KnownCategory(self.next_id, name="", makeup=makeup)
         self.known[category.id] = category
         self.next_id += 1
         self._touch()

@@ -1,19 +1,21 @@
-"""What a category does to an event: it labels it, mutes it, or shows it to be unusual. Live and for files alike."""
+"""What a category does to an event: it labels it or mutes it. Live and for files alike."""
 
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from itertools import pairwise
+from operator import itemgetter
 
-from streamscene.categories.catalogue import Catalogue, KnownCategory, Match
+from streamscene.categories.catalogue import Catalogue, KnownCategory
 from streamscene.errors import StreamsceneError
 from streamscene.events import Context, Effect, EffectStart, Scene
 from streamscene.files import printable
+from streamscene.makeup import plain_scene
 
 Mute = Mapping[str, Sequence[str]]  # a category's name, in any case, or its id: the effects that are muted in it
-_Labelled = TypeVar("_Labelled", bound=EffectStart | Effect | Scene | Context)
 
 MAX_NAME = 100  # characters
-LEAST_OTHER_SCENES = 7  # until so many others are known, nearly every scene is the first of its category
 
 
 def checked_name(name: str) -> str:
@@ -32,7 +34,9 @@ def rename(catalogue: Catalogue, category: KnownCategory, name: str) -> None:
     catalogue.rename(category, name)
 
 
-def labelled(event: _Labelled, category: KnownCategory | None) -> _Labelled:
+def labelled[Labelled: EffectStart | Effect | Scene | Context](
+    event: Labelled, category: KnownCategory | None
+) -> Labelled:
     if category is None:
         return event
     return replace(event, category=category.id, category_name=category.name)
@@ -44,22 +48,17 @@ def is_muted(mute: Mute, category: KnownCategory | None, effect: str) -> bool:
     return any(effect in effects and category.goes_by(name) for name, effects in mute.items())
 
 
-def labelled_scene(scene: Scene, match: Match, catalogue: Catalogue, *, counted: bool) -> Scene:
-    """The scene under the category that users see, and flagged if it is unusual.
-
-    `counted` says whether the catalogue's numbers of scenes already include this one.
-    """
-    if match.category is None:
-        return scene
-    if _is_unusual(match.category, match.fair, catalogue, counted):
-        scene = replace(scene, unusual=True)
-    return labelled(scene, catalogue.public(match.category.id))
+def labelled_scene(scene: Scene, category: KnownCategory | None, unusual: bool) -> Scene:
+    """The scene as users see it, without its makeup."""
+    return labelled(replace(plain_scene(scene), unusual=unusual), category)
 
 
-def _is_unusual(category: KnownCategory, fair: bool, catalogue: Catalogue, counted: bool) -> bool:
-    """Whether a scene is unlike the others that are known: far from its category, or alone in one nobody named."""
-    itself = 1 if counted else 0
-    if catalogue.scene_count() - itself < LEAST_OTHER_SCENES:
-        return False
-    alone = category.scenes == itself
-    return not fair or (alone and not category.pinned)
+def mostly_in[T](start_s: float, end_s: float, changes: Sequence[tuple[float, T]]) -> T:
+    """What holds for most of a stretch, given since when each thing held, in order. The first has always held."""
+    first = max(0, bisect_right(changes, start_s, key=itemgetter(0)) - 1)
+    last = max(first + 1, bisect_left(changes, end_s, key=itemgetter(0)))
+    edges_s = [start_s, *(at_s for at_s, _ in changes[first + 1 : last]), end_s]
+    seconds: defaultdict[T, float] = defaultdict(float)
+    for (_, thing), (from_s, to_s) in zip(changes[first:last], pairwise(edges_s), strict=True):
+        seconds[thing] += to_s - from_s
+    return max(seconds, key=seconds.__getitem__)

@@ -1,4 +1,4 @@
-"""Scenes' mixes as the table that is co-clustered."""
+"""Scenes as the table that is co-clustered."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -9,18 +9,19 @@ from streamscene import coclustering
 from streamscene.coclustering import Labels
 from streamscene.config import Profile
 from streamscene.features import Floats
+from streamscene.makeup import Makeup, latest_encoder, texture_rows
 
 Mix = Mapping[str, float]  # effect: mean confidence
 Groups = tuple[tuple[str, ...], ...]  # effects that sound in the same categories, each group with its strongest first
 
 OTHER = "other"  # the column for what no effect accounts for; it also keeps a row from being empty
+LEFT_OUT = -1  # the label of a scene whose texture cannot be compared with the latest
+EFFECTS_WEIGHT = 0.06  # in a row that has a texture, which knows the effects too
+SLIGHT_WEIGHT = 0.1  # an effect that weighs no more than this does not count towards _SOMETHING, nor name a category
 _SOMETHING = 0.5  # in a mix that sums to less, the faint scores must not pass for what it is made of
-_SLIGHT_WEIGHT = 0.1  # an effect that weighs no more than this does not count towards _SOMETHING
 _LEAST_OTHER = 1e-3
 _LEAST_WEIGHTED_OTHER = 1e-4  # for a profile that gives OTHER no weight
 _LEAST_GROUPED_SHARE = 0.03  # an effect with less than this of every category is not worth listing in a group
-_MEAN_DIGITS = 5
-_LEAST_MEAN = 5e-5  # fainter effects are dropped from a mean, or every effect ever heard would stay in it
 
 
 class Table(NamedTuple):
@@ -43,8 +44,8 @@ def weighted_table(mixes: Sequence[Mix], profile: Profile, effects: Sequence[str
         effects = [*sorted({effect for mix in mixes for effect in mix}), OTHER]
     column = {effect: n for n, effect in enumerate(effects)}
     rows = _confidences(mixes, column)
-    weights = np.array([profile.weights.get(effect, profile.other_weight) for effect in effects])
-    accounted_for = rows @ (weights > _SLIGHT_WEIGHT)
+    weights = np.array([profile.weight_of(effect) for effect in effects])
+    accounted_for = rows @ (weights > SLIGHT_WEIGHT)
     rows[:, column[OTHER]] = np.maximum(_SOMETHING - accounted_for, _LEAST_OTHER)
     rows *= weights
     rows[:, column[OTHER]] += _LEAST_WEIGHTED_OTHER
@@ -60,15 +61,12 @@ def _confidences(mixes: Sequence[Mix], column: Mapping[str, int]) -> Floats:
     return rows
 
 
-def bits_from(mix: Mix, others: Sequence[Mix], profile: Profile) -> Floats:
-    """The Jensen-Shannon divergence between a mix and each of some others."""
-    rows = weighted_table([*others, mix], profile).rows
-    return coclustering.divergence(rows[:-1], rows[-1])
-
-
-def cluster(mixes: Sequence[Mix], profile: Profile) -> Clustering:
-    """Group the scenes, and the effects, by the profile's rule."""
-    table = _without_empty_columns(weighted_table(mixes, profile))
+def cluster(makeups: Sequence[Makeup], profile: Profile) -> Clustering:
+    """Group the scenes, oldest first, and the effects, by the profile's rule."""
+    encoder = latest_encoder(makeups) if profile.textures else None
+    if encoder is not None:
+        return _cluster_by_texture(makeups, encoder, profile)
+    table = _effect_table(makeups, profile)
     if profile.rule == "xmeans":
         return Clustering(coclustering.xmeans(table.rows), groups=())
     if profile.rule == "bic":
@@ -78,7 +76,24 @@ def cluster(mixes: Sequence[Mix], profile: Profile) -> Clustering:
     return Clustering(found.categories, _effect_groups(table, found.categories, found.groups))
 
 
-def _without_empty_columns(table: Table) -> Table:
+def _cluster_by_texture(makeups: Sequence[Makeup], encoder: str, profile: Profile) -> Clustering:
+    """The textures' columns stand beside the effects'. The groups that users see are of the effects alone."""
+    comparable = [makeup for makeup in makeups if makeup.encoder == encoder]
+    table = _effect_table(comparable, profile)
+    shares = table.shares()
+    textures = texture_rows([makeup.texture for makeup in comparable if makeup.texture])
+    textures *= 1 - EFFECTS_WEIGHT
+    wide = np.concatenate([textures, EFFECTS_WEIGHT * shares], axis=1, dtype=np.float32)
+    categories = coclustering.cocluster_by_gain(wide, profile.least_gain)
+    labels = np.full(len(makeups), LEFT_OUT)
+    labels[[makeup.encoder == encoder for makeup in makeups]] = categories
+    groups = coclustering.group_effects(shares, categories, distinct_bits=0)
+    return Clustering(labels, _effect_groups(table, categories, groups))
+
+
+def _effect_table(makeups: Sequence[Makeup], profile: Profile) -> Table:
+    """Without the columns that are empty."""
+    table = weighted_table([makeup.effects for makeup in makeups], profile)
     used = np.flatnonzero(table.rows.any(axis=0))
     return Table(table.rows[:, used], [table.effects[column] for column in used])
 
@@ -93,16 +108,3 @@ def _effect_groups(table: Table, scene_labels: Labels, effect_labels: Labels) ->
         if greatest_share[column] >= _LEAST_GROUPED_SHARE and effect != OTHER:
             groups.setdefault(int(effect_labels[column]), []).append(effect)
     return tuple(tuple(group) for group in groups.values())
-
-
-def mean_mix(mixes: Sequence[Mix], weights: Sequence[float] | None = None) -> dict[str, float]:
-    """The mean of some mixes, with its strongest effect first."""
-    if weights is None:
-        weights = [1.0] * len(mixes)
-    totals: dict[str, float] = {}
-    for mix, weight in zip(mixes, weights, strict=True):
-        for effect, confidence in mix.items():
-            totals[effect] = totals.get(effect, 0) + confidence * weight
-    whole = sum(weights)
-    means = {effect: totals[effect] / whole for effect in sorted(totals, key=lambda effect: -totals[effect])}
-    return {effect: round(mean, _MEAN_DIGITS) for effect, mean in means.items() if mean >= _LEAST_MEAN}

@@ -28,14 +28,14 @@ def dashboard(args: Namespace) -> None:
         raise StreamsceneError("the dashboard needs a terminal; to read what was heard, use `streamscene history`")
     try:
         connection = Client(card.address, authkey=card.key)
-    except (OSError, EOFError, AuthenticationError):
+    except OSError, EOFError, AuthenticationError:
         raise StreamsceneError("`listen` did not let this terminal in; close some of its other dashboards") from None
     try:
         with connection:
             asyncio.run(_show(connection))
     except TimeoutError:
         raise StreamsceneError(f"`listen` has not answered for {_ANSWER_WAIT_S:.0f} s") from None
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         complain("`listen` has ended")
     except msgspec.DecodeError:
         raise StreamsceneError("that `listen` is of another version; restart it") from None

@@ -51,9 +51,9 @@ def _ask_within(card: Card, timeout_s: float) -> Health | None:
     threading.Thread(target=ask, name="health", daemon=True).start()
     try:
         return answer.result(min(timeout_s, threading.TIMEOUT_MAX))
-    except (ConnectionRefusedError, FileNotFoundError):
+    except ConnectionRefusedError, FileNotFoundError:
         return None
     except TimeoutError:
         raise StreamsceneError(f"`listen` has not answered for {timeout_s:g} s; restart it") from None
-    except (OSError, EOFError, AuthenticationError, msgspec.DecodeError):
+    except OSError, EOFError, AuthenticationError, msgspec.DecodeError:
         raise StreamsceneError("`listen` gave no answer; it may be ending, or have too many dashboards") from None

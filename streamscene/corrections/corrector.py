@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamscene.arrays import sigmoid
-from streamscene.corrections.likeness import encoder_id, space_of, window_embeddings
+from streamscene.corrections.likeness import space_of, window_embeddings
 from streamscene.corrections.marks import GUARDED_EFFECTS, GUARDED_HOLD_S, GUARDED_MARKS
 from streamscene.corrections.sorting import Corrections, Marked, Verdicts
 from streamscene.effects.habits import PAUSE_S
@@ -120,7 +120,7 @@ class Lessons:
             verdicts, examples = corrections.verdicts(id, stream), corrections.examples(id)
             if verdicts.wrong or verdicts.right or examples:
                 self.ears[id] = _Ear(hearer, verdicts, examples)
-        self.earlier_models = {id: ear.model for id, ear in self.ears.items() if id != encoder_id(model)}
+        self.earlier_models = {id: ear.model for id, ear in self.ears.items() if id != model.encoder_id}
 
 
 class Corrector:

@@ -1,9 +1,7 @@
 """How alike two windows sound to one encoder."""
 
-import hashlib
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,28 +13,19 @@ from streamscene.features import Floats
 
 _SHRINKAGE = 1.0  # times the mean variance; full whitening would lean on faint directions, which carry no sound
 _USUAL_TYPICALITY = 0.35  # stands in for an effect of which the model's background has no example
-_T = TypeVar("_T")
 
 
-def _once_for_each_model(work_out: Callable[[Model], _T]) -> Callable[[Model], _T]:
+def _once_for_each_model[T](work_out: Callable[[Model], T]) -> Callable[[Model], T]:
     """A cache that keeps no model alive, since each reload and each taught effect makes a new one."""
-    known: WeakKeyDictionary[Model, _T] = WeakKeyDictionary()
+    known: WeakKeyDictionary[Model, T] = WeakKeyDictionary()
 
     @wraps(work_out)
-    def cached(model: Model) -> _T:
+    def cached(model: Model) -> T:
         if model not in known:
             known[model] = work_out(model)
         return known[model]
 
     return cached
-
-
-@_once_for_each_model
-def encoder_id(model: Model) -> str:
-    """Embeddings can be compared only if this is the same."""
-    digest = hashlib.sha256(model.arrays["trunk"].tobytes())
-    digest.update(model.arrays["head"].tobytes())
-    return digest.hexdigest()[:16]
 
 
 def window_embeddings(model: Model, windows: Windows) -> Floats:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamscene.corrections.likeness import encoder_id, window_embeddings
+from streamscene.corrections.likeness import window_embeddings
 from streamscene.corrections.marks import ANY_SOUND, Trace
 from streamscene.corrections.sketch import columns_db, shaded
 from streamscene.effects.model import Model
@@ -143,7 +143,7 @@ class Tracer:
             stream=self._stream,
             effect=growing.effect,
             start_s=growing.start_s,
-            encoder=encoder_id(self._model),
+            encoder=self._model.encoder_id,
             confidence=growing.confidence,
             embeddings=np.array(growing.embeddings),
             levels_db=np.array(growing.levels_db),

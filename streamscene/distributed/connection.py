@@ -19,7 +19,7 @@ def connect(address: str) -> int:
         if address != "auto":
             _check_that_it_answers(address)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, runtime_env=_WORKER_ENVIRONMENT)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise StreamsceneError(f"no Ray cluster answers at {address}; give HOST:PORT of its head") from None
     nodes = ray.nodes()  # type: ignore[no-untyped-call]
     return len([node for node in nodes if node["Alive"]])

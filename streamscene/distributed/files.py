@@ -40,7 +40,7 @@ def on_ray(address: str, job: Job, paths: Sequence[str]) -> Iterator[Result]:
         yield from _results_of(finished, running.pop(finished))
 
 
-def _results_of(task: "ray.ObjectRef[Any]", paths: Sequence[str]) -> list[Result]:
+def _results_of(task: ray.ObjectRef[Any], paths: Sequence[str]) -> list[Result]:
     try:
         return ray.get(task)
     except ray.exceptions.RayError as error:

@@ -5,6 +5,7 @@ import time
 from streamscene.events import Activity, Context, Effect, EffectStart, Scene, Status, StreamEvent, Window
 from streamscene.live.live_stream import MACHINE_LOST
 from streamscene.live.streams import Output, Resume
+from streamscene.makeup import DescribedScene, by_effects, makeup_of
 from streamscene.timeline.walltime import stamped, unix_times
 
 
@@ -58,6 +59,7 @@ class StreamProgress:
 
     def _ended_scene(self, end: Resume) -> StreamEvent:
         start_s = self._scene_start_s
-        effects = self._context.effects if self._context else {}
-        scene = Scene(self._stream, start_s, end.at_s, effects, typical_s=(start_s + end.at_s) / 2)
+        makeup = makeup_of(self._context) if self._context else by_effects({})
+        typical_s = (start_s + end.at_s) / 2
+        scene = DescribedScene(self._stream, start_s, end.at_s, makeup.effects, typical_s, makeup=makeup)
         return stamped(scene, lambda at_s: end.at_unix - end.at_s + at_s)

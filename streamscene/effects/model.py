@@ -1,6 +1,7 @@
 """A model file: plain arrays in NumPy's .npz container, never a pickle. docs/effects.md lists them."""
 
 import zipfile
+import zlib
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
 from pathlib import Path
@@ -102,6 +103,11 @@ class Model:
     def encoder(self) -> Encoder:
         return Encoder(self.arrays["trunk"].tobytes(), self.arrays["head"].tobytes())
 
+    @cached_property
+    def encoder_id(self) -> str:
+        """Embeddings can be compared only if this is the same."""
+        return f"{zlib.crc32(self.arrays['trunk'].data):08x}{zlib.crc32(self.arrays['head'].data):08x}"
+
     def check_encoder(self) -> None:
         """Refuse now, and not at the first audio, a model whose encoder is damaged."""
         try:
@@ -109,7 +115,7 @@ class Model:
         except Exception:  # onnxruntime's errors have no base of their own
             raise StreamsceneError("the model's encoder is damaged; make one with `streamscene train`") from None
 
-    def is_same(self, other: "Model") -> bool:
+    def is_same(self, other: Model) -> bool:
         """Whether it scores as the other does, though it may have been read again."""
         if self is other:
             return True
@@ -133,7 +139,7 @@ class Model:
         own = set(self.arrays["effects"].tolist())
         return {name: "; ".join(titles) for name, titles in found.items() if name not in own}
 
-    def naming(self, names: Iterable[str]) -> "Model":
+    def naming(self, names: Iterable[str]) -> Model:
         """The model that also scores those of these names that are AudioSet classes."""
         wanted = {name for name in names if name not in self.effects and name in self.classes}
         if not wanted:
@@ -159,7 +165,7 @@ class Model:
         with replacing(path, follow_link=True) as part, part.open("wb") as file:
             np.savez(file, allow_pickle=False, **self.arrays)
 
-    def __reduce__(self) -> tuple[type["Model"], tuple[Arrays, tuple[str, ...]]]:
+    def __reduce__(self) -> tuple[type[Model], tuple[Arrays, tuple[str, ...]]]:
         return Model, (self.arrays, self._named)  # for worker processes: sessions cannot travel
 
 
@@ -199,5 +205,5 @@ def _read(path: Path) -> Model:
         return Model(arrays)
     except OSError as error:
         raise StreamsceneError(f"{path}: cannot read the model: {error.strerror}; check the path") from None
-    except (zipfile.BadZipFile, KeyError, ValueError, IndexError):
+    except zipfile.BadZipFile, KeyError, ValueError, IndexError:
         raise StreamsceneError(f"{path}: not a whole streamscene model; make one with `streamscene train`") from None

@@ -36,7 +36,7 @@ class Windows(NamedTuple):
     second_features: Floats  # (n, features) of its second hop, for corrections
     hop_levels_db: Floats  # (n, 2)
 
-    def part(self, rows: slice) -> "Windows":
+    def part(self, rows: slice) -> Windows:
         return Windows(*(field[rows] for field in self))
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from streamscene.history.database import History
+from streamscene.makeup import Makeup
 from streamscene.timeline.spans import Span
 
-MAX_WAITING_ROWS = 50_000  # some 30 MB; beyond it the oldest are dropped, and counted
+MAX_WAITING_ROWS = 50_000  # some 40 MB; beyond it the oldest are dropped, and counted
 
 
 @dataclass(eq=False)
@@ -17,6 +18,7 @@ class Row:
 
     catalogue: str
     id: int | None = None  # None until it is written, and again if that is rolled back
+    makeup: Makeup | None = None  # a scene's
 
 
 class _Relabelling(NamedTuple):
@@ -70,7 +72,7 @@ class Backlog:
         for row, span in self._spans.items():
             if row.id is None:
                 self._added.append(row)
-            row.id = self._history.put(span, row.catalogue, row.id)
+            row.id = self._history.put(span, row.catalogue, row.id, row.makeup)
         for row, end_unix in self._ends_unix.items():
             assert row.id is not None
             self._history.extend(row.id, end_unix)

@@ -30,11 +30,14 @@ CREATE TABLE logs (
     stream TEXT NOT NULL, name TEXT NOT NULL, digest TEXT NOT NULL, end REAL NOT NULL,
     PRIMARY KEY (stream, name, digest));
 ALTER TABLE spans ADD COLUMN loudness TEXT;
+ALTER TABLE spans ADD COLUMN makeup BLOB;
+ALTER TABLE categories ADD COLUMN makeup BLOB;
 CREATE INDEX long_spans ON spans (end) WHERE end - start > 3600
 """,
 )
 SCHEMA_VERSION = len(_UPGRADES)
 FIRST_VERSION_WITH_LOGS = 2
+FIRST_VERSION_WITH_MAKEUP = 2
 LONG_SPAN_S = 3600  # as in the index long_spans
 _PRIMARY_CODE = 0xFF  # the part of an extended result code that says which kind of error it is
 _CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL)

@@ -14,6 +14,7 @@ from streamscene.config import Profile
 from streamscene.errors import StreamsceneError
 from streamscene.history import connection
 from streamscene.history.retention import Expired, Retention
+from streamscene.makeup import Makeup, by_effects
 from streamscene.timeline.spans import Figures, Span, SpanKind
 
 FILE_NAME = "history.sqlite"
@@ -29,10 +30,22 @@ class StoredScene(NamedTuple):
     catalogue: str
     category: int | None
     effects_json: str
+    packed_makeup: bytes | None
 
-    def mix(self) -> dict[str, float]:
-        """Its effects. They are parsed only when asked for, so that the thread that writes the history need not."""
-        return msgspec.json.decode(self.effects_json)
+    def makeup(self) -> Makeup:
+        """It is parsed only when asked for, so that the thread that writes the history need not."""
+        return _unpacked(self.effects_json, self.packed_makeup)
+
+
+def _unpacked(effects_json: str, packed: bytes | None) -> Makeup:
+    """Format 1 has only the effects."""
+    if packed is None:
+        return by_effects(msgspec.json.decode(effects_json, type=dict[str, float]))
+    return msgspec.msgpack.decode(packed, type=Makeup)
+
+
+def makeup_in(row: sqlite3.Row) -> Makeup:
+    return _unpacked(row["effects"], dict(row).get("makeup"))
 
 
 def default_data_dir() -> Path:
@@ -66,7 +79,7 @@ class History:
         self._lock_wait_s = LOCK_WAIT_S
 
     def upgrade(self) -> None:
-        """Add the tables of retention and logs, if they are missing. Within a transaction."""
+        """Bring the file to the present format. Within a transaction."""
         connection.upgrade(self._db)
 
     def _pragma(self, name: str) -> int:
@@ -132,12 +145,12 @@ class History:
         return found
 
     def _categories(self, catalogue: str) -> list[KnownCategory]:
-        query = "SELECT id, name, effects, scenes, pinned, merged_into FROM categories WHERE catalogue = ? ORDER BY id"
+        query = "SELECT * FROM categories WHERE catalogue = ? ORDER BY id"
         return [
             KnownCategory(
                 id=row["id"],
                 name=row["name"],
-                effects=msgspec.json.decode(row["effects"]),
+                makeup=makeup_in(row),
                 scenes=row["scenes"],
                 pinned=bool(row["pinned"]),
                 merged_into=row["merged_into"],
@@ -160,7 +173,8 @@ class History:
                 catalogue=catalogue.name,
                 id=category.id,
                 name=category.name,
-                effects=_json(category.effects),
+                effects=_json(category.makeup.effects),
+                makeup=msgspec.msgpack.encode(category.makeup),
                 scenes=category.scenes,
                 pinned=category.pinned,
                 merged_into=category.merged_into,
@@ -168,9 +182,8 @@ class History:
 
     # Writing spans
 
-    def put(self, span: Span, catalogue: str, row: int | None = None) -> int:
+    def put(self, span: Span, catalogue: str, row: int | None = None, makeup: Makeup | None = None) -> int:
         """Store a span, in place of `row` if that is given, and give its row."""
-        measured = {"loudness": _json((span.loudness, span.tally))} if span.loudness else {}
         return self._write_row(
             "spans",
             id=row,
@@ -186,7 +199,8 @@ class History:
             effects=_json(span.effects),
             typical=span.typical_s,
             unusual=span.unusual,
-            **measured,
+            loudness=_json((span.loudness, span.tally)) if span.loudness else None,
+            makeup=msgspec.msgpack.encode(makeup) if makeup else None,
         )
 
     def _write_row(self, table: str, **columns: object) -> int:
@@ -288,7 +302,8 @@ class History:
         )
 
     def _scenes_where(self, condition: str, **values: object) -> list[StoredScene]:
-        columns = "id, stream, catalogue, category, effects"  # those of StoredScene, in its order
+        makeup = "makeup" if self._pragma("user_version") >= connection.FIRST_VERSION_WITH_MAKEUP else "NULL"
+        columns = f"id, stream, catalogue, category, effects, {makeup}"  # those of StoredScene, in its order
         # The kind is spelt out, as it is in the index of scenes, so that SQLite sees that it can use that.
         rows = self._db.execute(f"SELECT {columns} FROM spans WHERE kind = 'scene' AND {condition}", values)
         return [StoredScene(*row) for row in rows]
@@ -323,7 +338,7 @@ def span_in(row: sqlite3.Row, catalogue: Catalogue | None) -> Span:
         effects = msgspec.json.decode(row["effects"], type=dict[str, float])
         loudness, tally = _loudness_in(row)
         dated = abs(row["start"]) < _LAST_DATE_UNIX and abs(row["end"]) < _LAST_DATE_UNIX
-    except (ValueError, TypeError, msgspec.DecodeError):
+    except ValueError, TypeError, msgspec.DecodeError:
         raise connection.DamagedRow("a row is garbled") from None
     if not dated:
         raise connection.DamagedRow("a row's time is garbled")

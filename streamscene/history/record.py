@@ -6,6 +6,7 @@ from typing import NamedTuple
 from streamscene.categories.labeller import Labeller
 from streamscene.events import Context, DeadAir, EffectStart, FaultStart, Status, StreamEvent, Title
 from streamscene.history.backlog import Backlog, Row
+from streamscene.makeup import makeup_of
 from streamscene.timeline.spans import EFFECT_KINDS, Span, SpanKind, open_span_of, span_of
 from streamscene.timeline.walltime import UnixTimes, unix_times
 
@@ -45,7 +46,7 @@ class StreamRecord:
             return
         self._next_checkpoint_s = running.end_s + CHECKPOINT_S
         self._extend_open_rows(unix_times(running).end)
-        self._open(replace(running, category=self.labeller.current))
+        self._open(replace(running, category=self.labeller.current)).makeup = makeup_of(running)
 
     def store(self, event: StreamEvent) -> None:
         """Store an event that has been labelled."""
@@ -62,19 +63,22 @@ class StreamRecord:
             case _:
                 self._finish(event)
 
-    def _open(self, event: StreamEvent) -> None:
+    def _open(self, event: StreamEvent) -> Row:
         span = open_span_of(event)
         assert span is not None
-        self._open_rows[_slot_of(span)] = self._put(span, unix_times(event))
+        row = self._open_rows[_slot_of(span)] = self._put(span, unix_times(event))
+        return row
 
     def _finish(self, event: StreamEvent) -> None:
         span = span_of(event)
         if span is None:
             return
-        if span.kind == SpanKind.SCENE:
-            # A scene's label is not stored: it is whatever its category is called when it is read.
-            span = replace(span, label="", category=self.labeller.placed)
-        self._put(span, unix_times(event))
+        if span.kind != SpanKind.SCENE:
+            self._put(span, unix_times(event))
+            return
+        # A scene's label is not stored: it is whatever its category is called when it is read.
+        placed = self.labeller.placed
+        self._put(replace(span, label="", category=placed.category), unix_times(event)).makeup = placed.makeup
 
     def _put(self, span: Span, times: UnixTimes) -> Row:
         """Store a span in place of the open row that it continues, which is then no longer open."""

@@ -14,15 +14,15 @@ from streamscene.config import Profile
 from streamscene.corrections import store
 from streamscene.errors import StreamsceneError
 from streamscene.history import connection
-from streamscene.history.database import FILE_NAME, span_in
+from streamscene.history.database import FILE_NAME, makeup_in, span_in
 from streamscene.history.retention import Retention
 
 _LAST_ROW_ID = 2**62
 # Each table, and what raises an error for a garbled row of it.
 _CHECKS: dict[str, Callable[[sqlite3.Row], object]] = {
     "catalogues": lambda row: (msgspec.json.decode(row["profile"], type=Profile), msgspec.json.decode(row["groups"])),
-    "categories": lambda row: msgspec.json.decode(row["effects"], type=dict[str, float]),
-    "spans": lambda row: span_in(row, None),
+    "categories": makeup_in,
+    "spans": lambda row: (span_in(row, None), makeup_in(row)),
     "retention": lambda row: msgspec.json.decode(row["state"], type=Retention),
 }
 # A set of categories that is lost will give out its ids again, so its spans keep only their categories' names.
@@ -62,7 +62,7 @@ def _copy_table(old: sqlite3.Connection, new: sqlite3.Connection, table: str) ->
             _CHECKS[table](row)
             columns = ", ".join(row.keys()[1:])  # an older format has fewer
             new.execute(f"INSERT INTO {table} ({columns}) VALUES ({', '.join(['?'] * len(values))})", values)
-        except (connection.DamagedRow, sqlite3.IntegrityError, msgspec.DecodeError, TypeError):
+        except connection.DamagedRow, sqlite3.IntegrityError, msgspec.DecodeError, TypeError:
             continue
         copied += 1
     return copied

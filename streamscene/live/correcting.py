@@ -13,7 +13,7 @@ import numpy as np
 from streamscene.config import Config
 from streamscene.control.commands import Correction, MarkRight, MarkWrong, Teach, Undo
 from streamscene.corrections import actions
-from streamscene.corrections.likeness import encoder_id, space_of
+from streamscene.corrections.likeness import space_of
 from streamscene.corrections.marks import Mark, Trace, Verdict
 from streamscene.corrections.sorting import Corrections
 from streamscene.corrections.store import CorrectionStore, KeptEvent
@@ -124,7 +124,7 @@ class Correcting:
 
         Call it before the streams hear anything with `model`.
         """
-        self._models.setdefault(encoder_id(model), model)
+        self._models.setdefault(model.encoder_id, model)
         is_other_model = model is not self._model
         try:
             revision = self._store.revision()
@@ -154,7 +154,7 @@ class Correcting:
         if encoder not in self._models and encoder not in self._lost:
             try:
                 self._models[encoder] = Model(dict(np.load(self._store.model_file(encoder))))
-            except (zipfile.BadZipFile, EOFError, KeyError, ValueError):
+            except zipfile.BadZipFile, EOFError, KeyError, ValueError:
                 log.warning(
                     "%s: an earlier model is damaged, so the corrections of its time do not hold", self._store.path
                 )

@@ -77,7 +77,7 @@ class Feed:
         self.source.interrupt()
         return True
 
-    def _record(self, packet: "av.Packet[Any]", frames: Sequence[av.AudioFrame]) -> None:
+    def _record(self, packet: av.Packet[Any], frames: Sequence[av.AudioFrame]) -> None:
         recorder = None if self.paused else self.recorder
         if self._recording and self._recording is not recorder:
             self._recording.close()

@@ -23,6 +23,7 @@ from streamscene.live.feed import STOPPED
 from streamscene.live.forgetting import forget_expired
 from streamscene.live.reclustering import Reclusterer
 from streamscene.live.streams import Output
+from streamscene.makeup import makeup_of
 from streamscene.sound import Sound
 
 log = logging.getLogger("streamscene")
@@ -117,12 +118,12 @@ class HistoryWriter:
         record = self._records[stream]
         catalogue = self._copies[record.catalogue].catalogue
         before = deepcopy(catalogue.visible())
-        category, replaced = catalogue.pin(name, [running.effects])
-        for id in replaced:
-            self._backlog.relabel_later(catalogue.name, partial(self._history.move, catalogue.name, id, category.id))
+        pinning = catalogue.pin(name, [makeup_of(running)])
+        for id, into in pinning.replaced.items():
+            self._backlog.relabel_later(catalogue.name, partial(self._history.move, catalogue.name, id, into))
             for sharing in self._sharing[catalogue.name]:
-                sharing.labeller.follow_merge(id, category.id)
-        announced = record.labeller.settle(running, category, catalogue)
+                sharing.labeller.follow_merge(id, into)
+        announced = record.labeller.settle(running, catalogue.known[pinning.ids[0]], catalogue)
         record.checkpoint(running, now=True)
         self._store(running, announced)
         return [*events, *catalogue.changes_since(before), *announced]

@@ -88,7 +88,7 @@ class LiveStream:
         self.collect(stopping=False)
         self._backlog.append(controls)
 
-    def take_over(self, successor: "LiveStream", reopen: bool) -> list[StreamEvent]:
+    def take_over(self, successor: LiveStream, reopen: bool) -> list[StreamEvent]:
         """Go on with the settings of a stream that has not begun, and with its feed too if `reopen` is set."""
         self._zone = successor._zone
         if reopen:

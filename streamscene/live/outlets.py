@@ -29,7 +29,7 @@ class _Outlet(NamedTuple):
 class Outlets:
     """To change them: `prepare`, then `commit` or `abandon`."""
 
-    def __init__(self, recipes: Callable[["Outlets"], Recipes], streams: Collection[str]) -> None:
+    def __init__(self, recipes: Callable[[Outlets], Recipes], streams: Collection[str]) -> None:
         """`recipes` gives those that the settings ask for at the time."""
         self._recipes = recipes
         self._streams = streams

@@ -7,12 +7,13 @@ from functools import partial
 from typing import NamedTuple
 
 from streamscene.categories.catalogue import Catalogue
-from streamscene.categories.table import Clustering, Mix, cluster
+from streamscene.categories.table import Clustering, cluster
 from streamscene.config import Profile
 from streamscene.events import Category, EffectGroups
 from streamscene.history.backlog import Backlog
 from streamscene.history.database import History, StoredScene
 from streamscene.history.record import StreamRecord
+from streamscene.makeup import Makeup
 
 ENOUGH_GROWTH = 0.05  # new scenes, as a share of all, that could well change the categories
 SHORTEST_WAIT_S = 20.0  # between clusterings, when there is enough growth
@@ -21,14 +22,14 @@ LONGEST_WAIT_S = 900.0  # when there is any
 
 class _Clustered(NamedTuple):
     rows: list[int]
-    mixes: list[Mix]
+    makeups: list[Makeup]
     clustering: Clustering
 
 
 def _cluster(scenes: Sequence[StoredScene], profile: Profile) -> _Clustered:
     """The only step that runs on the pool's thread. It touches neither the history nor the catalogue."""
-    mixes: list[Mix] = [scene.mix() for scene in scenes]
-    return _Clustered([scene.row for scene in scenes], mixes, cluster(mixes, profile))
+    makeups = [scene.makeup() for scene in scenes]
+    return _Clustered([scene.row for scene in scenes], makeups, cluster(makeups, profile))
 
 
 class Reclusterer:
@@ -88,7 +89,7 @@ class Reclusterer:
         in_use = {stored[row] for row in stored.keys() - found.rows}
         in_use |= {record.labeller.current for record in self._records}
         spare = {id for id in in_use if id is not None}
-        after, events = catalogue.adopt(found.mixes, before, found.clustering, spare)
+        after, events = catalogue.adopt(found.makeups, before, found.clustering, spare)
         merges = {
             event.category: event.other
             for event in events
@@ -97,7 +98,8 @@ class Reclusterer:
         for id, into in merges.items():
             for record in self._records:
                 record.labeller.follow_merge(id, into)
-        moved = {row: new for row, old, new in zip(found.rows, before, after, strict=True) if new != old}
+        each = zip(found.rows, before, after, strict=True)
+        moved = {row: new for row, old, new in each if new is not None and new != old}
         self._backlog.relabel(catalogue.name, partial(self._relabel, catalogue.name, merges, moved))
         return events
 

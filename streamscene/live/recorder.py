@@ -77,7 +77,7 @@ class _File:
                 container.add_stream_from_template(signal.track, opaque=True)
             self.close = stack.pop_all().close
 
-    def append(self, packet: "av.Packet[Any]", frames: Sequence[av.AudioFrame]) -> None:
+    def append(self, packet: av.Packet[Any], frames: Sequence[av.AudioFrame]) -> None:
         samples = sum(frame.samples for frame in frames)
         stamp_s = _stamp_s(packet)
         self.due_s = None if stamp_s is None else stamp_s + samples / self.signal.sample_rate_hz
@@ -97,7 +97,7 @@ class _File:
         self._samples += samples
 
 
-def _stamp_s(packet: "av.Packet[Any]") -> float | None:
+def _stamp_s(packet: av.Packet[Any]) -> float | None:
     if packet.dts is None or not packet.time_base:
         return None
     return packet.dts * float(packet.time_base)
@@ -117,7 +117,7 @@ class Recorder:
         self._retry_unix: float | None = None  # None while all is well
         self.failure: str | None = None  # why some of the programme was not kept, even if all is well again
 
-    def write(self, packet: "av.Packet[Any]", frames: Sequence[av.AudioFrame]) -> None:
+    def write(self, packet: av.Packet[Any], frames: Sequence[av.AudioFrame]) -> None:
         """Keep a packet, which has been decoded to these frames."""
         now_unix = time.time()
         if not frames or (self._retry_unix is not None and now_unix < self._retry_unix):

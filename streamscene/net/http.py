@@ -111,7 +111,7 @@ class _Origin(NamedTuple):
     port: int | None
 
     @classmethod
-    def of(cls, url: str) -> "_Origin":
+    def of(cls, url: str) -> _Origin:
         parts = urlsplit(url)
         return cls(parts.scheme, parts.hostname, parts.port or _DEFAULT_PORTS.get(parts.scheme))
 

@@ -31,7 +31,7 @@ def ask_for_broker(supervisor: Address, token: str) -> Address:
         answer = body.read(_MAX_ANSWER_BYTES)
     try:
         service = msgspec.json.decode(answer, type=_Answer).data
-    except (msgspec.DecodeError, UnicodeError):
+    except msgspec.DecodeError, UnicodeError:
         raise InputError("its answer has no host and port") from None
     scheme = "mqtts" if service.ssl else "mqtt"
     return Address(scheme, service.host, service.port, rest="", username=service.username, password=service.password)

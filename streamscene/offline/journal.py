@@ -12,7 +12,8 @@ from streamscene import __version__
 from streamscene.airings.repeats.take import Take
 from streamscene.config import load_profile
 from streamscene.errors import StreamsceneError
-from streamscene.events import from_fields
+from streamscene.events import StreamEvent, from_fields
+from streamscene.makeup import DescribedScene
 from streamscene.offline.results import Job, Result
 
 
@@ -23,6 +24,12 @@ class _Entry(NamedTuple):
     events: list[Any]  # written from events, and read back as their fields
     levels_hex: str
     takes: Sequence[Take] = ()
+
+
+def _event_from(fields: dict[str, Any]) -> StreamEvent:
+    if "makeup" in fields:
+        return msgspec.convert(fields, DescribedScene)
+    return from_fields(fields)
 
 
 class Journal:
@@ -78,7 +85,7 @@ class Journal:
             except msgspec.DecodeError:  # a line that is empty, or was cut off
                 continue
             if entry.key in wanted:
-                events = [from_fields(fields) for fields in entry.events]
+                events = [_event_from(fields) for fields in entry.events]
                 yield Result(
                     wanted.pop(entry.key), events, bytearray.fromhex(entry.levels_hex), takes=list(entry.takes)
                 )

@@ -38,7 +38,7 @@ class Job:
     windows: bool = False
     levels: bool = False
     repeats: bool = False
-    watched: Sequence["Watched"] = ()
+    watched: Sequence[Watched] = ()
     into_hour_s: Mapping[str, float] = field(default_factory=dict)  # by path: how long after a full hour it starts
 
 

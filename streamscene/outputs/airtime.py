@@ -39,7 +39,7 @@ class _Ticks:
     kinds: Counter[str] = field(default_factory=Counter)
     categories: Counter[str] = field(default_factory=Counter)
 
-    def add(self, other: "_Ticks") -> None:
+    def add(self, other: _Ticks) -> None:
         self.kinds.update(other.kinds)
         self.categories.update(other.categories)
 

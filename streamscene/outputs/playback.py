@@ -83,7 +83,7 @@ def linked_file(path: Path) -> LinkedFile | None:
             checksum=_checksum(path, range(0, size_bytes, step_bytes)),
             landings=_landings(path) if container_name == "mp3" else [],
         )
-    except (InputError, OSError, av.FFmpegError):
+    except InputError, OSError, av.FFmpegError:
         return None
 
 
@@ -124,7 +124,7 @@ def _landings(path: Path) -> list[Landing]:
     return landings
 
 
-def _frames(path: Path) -> tuple["array[int]", "array[int]"]:
+def _frames(path: Path) -> tuple[array[int], array[int]]:
     """Each frame's place in the file, and its true time. A container that has read them all would seek by them."""
     places, ticks = array("q"), array("q")
     with opened(path) as container:

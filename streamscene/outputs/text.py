@@ -17,7 +17,7 @@ def _widths(rows: Iterable[Sequence[object]]) -> list[int]:
     widths: list[int] = []
     for row in rows:
         lengths = [len(str(cell)) for cell in row]
-        widths = list(map(max, widths or lengths, lengths))
+        widths = list(map(max, widths or lengths, lengths, strict=True))
     return widths
 
 
@@ -94,7 +94,7 @@ def category_table(catalogue: Catalogue) -> Iterator[str]:
     for category in catalogue.visible():
         scenes = sum(part.scenes for part in catalogue.known.values() if catalogue.public(part.id) is category)
         name = f"{category.name} (pinned)" if category.pinned else category.name
-        rows.append((category.id, name, scenes, strongest(category.effects)))
+        rows.append((category.id, name, scenes, strongest(category.makeup.effects)))
     yield f"categories ({printable(catalogue.name)})\n"
     yield from columns(rows, indent="  ")
     if catalogue.groups:

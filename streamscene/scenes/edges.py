@@ -37,10 +37,10 @@ class Cues(NamedTuple):
     logits: Floats  # (n, CUE_EFFECTS)
     levels: Floats  # (n,)
 
-    def take(self, windows: NDArray[np.intp]) -> "Cues":
+    def take(self, windows: NDArray[np.intp]) -> Cues:
         return Cues(self.vectors[windows], self.logits[windows], self.levels[windows])
 
-    def followed_by(self, later: "Cues") -> "Cues":
+    def followed_by(self, later: Cues) -> Cues:
         return Cues(
             np.concatenate([self.vectors, later.vectors]),
             np.concatenate([self.logits, later.logits]),

@@ -146,7 +146,7 @@ def _key(playlist: Playlist, tag: _Fields | None, segment_number: int) -> Key | 
     try:
         iv = int(tag["iv"], 16) if "iv" in tag else segment_number  # section 5.2
         return Key(_url(playlist, tag), iv.to_bytes(AES_BLOCK_BYTES))
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         raise InputError(MALFORMED) from None
 
 
@@ -158,7 +158,7 @@ def _parse(playlist: Playlist) -> _Fields:
         lines = [line for line in lines if not _OTHER_KEY_FORMAT.match(line)]  # the same key, offered through DRM
     try:
         return m3u8.parse("\n".join(map(_tidied, lines)), custom_tags_parser=_note_header_key)
-    except (LookupError, ValueError):  # it has no error of its own, and these quote the list
+    except LookupError, ValueError:  # it has no error of its own, and these quote the list
         raise InputError(MALFORMED) from None
 
 

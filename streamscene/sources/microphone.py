@@ -55,7 +55,7 @@ class Microphone(Source):
 
 
 @contextmanager
-def _capturing(*arguments: str) -> Iterator["subprocess.Popen[bytes]"]:
+def _capturing(*arguments: str) -> Iterator[subprocess.Popen[bytes]]:
     with subprocess.Popen(
         [sys.executable, "-P", str(_CAPTURE_SCRIPT), *arguments],  # -P: the script's neighbours hide no module
         stdin=subprocess.DEVNULL,

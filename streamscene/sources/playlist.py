@@ -98,6 +98,6 @@ def _xml_entries(text: str) -> list[str]:
         return [entry.replace("&amp;", "&") for entry in asx_entries]
     try:
         locations = ElementTree.fromstring(text).iterfind(".//{*}track/{*}location")
-    except (ElementTree.ParseError, ValueError):
+    except ElementTree.ParseError, ValueError:
         raise InputError("its list is a web page, or XML that is not valid; give the stream's own address") from None
     return [location.text.strip() for location in locations if location.text]

@@ -49,7 +49,7 @@ def fit_readouts(embeddings: Floats, truth: Floats, row_weights: Floats) -> Read
     whitening = (directions / np.sqrt(variances + SHRINKAGE * variances.mean())).astype(np.float32)
     inputs = np.pad((embeddings - centre) @ whitening, ((0, 0), (0, 1)), constant_values=1)  # the last is for the bias
     step_sizes = _step_sizes(inputs, row_weights)
-    solution = np.zeros((inputs.shape[1], truth.shape[1]), np.float32)
+    solution: Floats = np.zeros((inputs.shape[1], truth.shape[1]), np.float32)
     ahead = solution
     for step in range(_STEPS):
         slope = inputs.T @ (row_weights * (sigmoid(inputs @ ahead) - truth))

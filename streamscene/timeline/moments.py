@@ -37,7 +37,7 @@ def moment_unix(text: str, zone: tzinfo, now_unix: float, after_unix: float = 0.
         if re.fullmatch(r"\d{4}-\d\d-\d\d", typed):
             return _midnight_unix(date.fromisoformat(typed), zone)
         return unix_of(datetime.fromisoformat(typed.upper()), zone, text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise StreamsceneError(f"{text!r} is not a time; write {_EXAMPLES}") from None
 
 

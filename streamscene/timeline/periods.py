@@ -25,7 +25,7 @@ def zone_named(name: str | None) -> tzinfo:
         return tzlocal.get_localzone()
     try:
         return zoneinfo.ZoneInfo(name)
-    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+    except zoneinfo.ZoneInfoNotFoundError, ValueError, OSError:
         raise unknown("time zone", name, zoneinfo.available_timezones()) from None
 
 

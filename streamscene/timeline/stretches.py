@@ -42,7 +42,7 @@ class Stretches:
     def gaps_within(self, bounds: Stretch) -> list[Stretch]:
         """What they leave of the bounds."""
         edges_s = [bounds.start_s, *(edge_s for each in self.within(bounds) for edge_s in each), bounds.end_s]
-        return [gap for gap in map(Stretch, edges_s[::2], edges_s[1::2]) if gap.length_s > 0]
+        return [gap for gap in map(Stretch, edges_s[::2], edges_s[1::2], strict=True) if gap.length_s > 0]
 
-    def without(self, others: "Stretches") -> "Stretches":
+    def without(self, others: Stretches) -> Stretches:
         return Stretches(gap for each in self._all for gap in others.gaps_within(each))

@@ -41,7 +41,7 @@ def not_running(data_dir: str | Path) -> StreamsceneError:
 def is_answering(card: Card) -> bool:
     try:
         Client(card.address).close()
-    except (ConnectionRefusedError, FileNotFoundError):
+    except ConnectionRefusedError, FileNotFoundError:
         return False
     return True
 

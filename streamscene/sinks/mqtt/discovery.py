@@ -45,7 +45,7 @@ def told_in(payload: bytes) -> dict[str, Told]:
     """The entities of a discovery payload, by their ids; none if it is something else."""
     try:
         return msgspec.json.decode(payload, type=_ToldDevice).components
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeError, RecursionError:
         return {}
 
 

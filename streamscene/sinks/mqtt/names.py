@@ -26,7 +26,7 @@ class Claim(msgspec.Struct, frozen=True):
     run: str  # differs for each process
     data_folder: str  # a random id, the same for processes that share the folder
 
-    def beats(self, other: "Claim") -> bool:
+    def beats(self, other: Claim) -> bool:
         return (self.in_use, -self.started_unix, self.run) > (other.in_use, -other.started_unix, other.run)
 
 
@@ -53,7 +53,7 @@ class Names:
         """The claim in a payload, if it is one, and another process's."""
         try:
             claim = msgspec.json.decode(payload, type=Claim)
-        except (msgspec.DecodeError, UnicodeError):
+        except msgspec.DecodeError, UnicodeError:
             return None
         return None if claim.run == self._run else claim
 
@@ -106,5 +106,5 @@ class Names:
 def _text_of(path: Path) -> str:
     try:
         return path.read_text(encoding="utf-8").rstrip("\n")
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return ""

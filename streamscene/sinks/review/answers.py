@@ -97,7 +97,7 @@ class Answers:
                 "category": category.id,
                 "name": category.name,
                 "is_named": category.pinned,
-                "effects": category.effects,
+                "effects": category.makeup.effects,
                 "last": _moment(last_heard[category.id]) if category.id in last_heard else None,
                 "clips": self._samples(clips[category.id]),
             }

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Generic, TypeVar
 
 import msgspec
 
@@ -18,8 +17,6 @@ from streamscene.timeline.spans import EFFECT_KINDS, Span, SpanKind, cut_to_peri
 
 _ANNOUNCED_WITHIN_S = 2.0  # a rise in level that an effect follows so soon is that effect
 
-T = TypeVar("T")
-
 
 class Heard(Item):
     """An effect, or a sound that raised none."""
@@ -31,7 +28,7 @@ class Heard(Item):
     clip: str | None = None  # a token
 
 
-class _ByStart(Generic[T]):
+class _ByStart[T]:
     """Finds what belongs to an event: it has the same effect, and nearly the same start."""
 
     def __init__(self, entries: Iterable[tuple[str, float, T]]) -> None:

@@ -35,7 +35,7 @@ class Links:
         """None unless the token is ours, and its file is still there."""
         try:
             path = Path(os.fsdecode(self._cipher.decrypt(base64.urlsafe_b64decode(token + "=="), None)))
-        except (InvalidTag, ValueError):
+        except InvalidTag, ValueError:
             return None
         return path if is_playable(path) else None
 

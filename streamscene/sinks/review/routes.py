@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
 from pathlib import Path
-from typing import ParamSpec, TypeVar
 
 import msgspec
 from aiohttp import web
@@ -27,8 +26,6 @@ from streamscene.sinks.review.pictures import clip_png
 MAX_WAITING = 200  # questions for the history; further ones are refused
 _YEARS = range(1971, 9000)
 
-P = ParamSpec("P")
-T = TypeVar("T")
 _Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
@@ -81,7 +78,7 @@ class Routes:
         except StreamsceneError as refusal:
             raise web.HTTPBadRequest(text=str(refusal).encode(errors="replace").decode()) from None
 
-    async def _beside(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    async def _beside[**P, T](self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         if self._waiting >= MAX_WAITING:
             raise web.HTTPServiceUnavailable(text=f"{MAX_WAITING} questions are waiting; try again")
         self._waiting += 1

@@ -1,0 +1,115 @@
+"""From the windows of a stretch to its makeup."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from streamscene.events import Effect, EffectStart, StreamEvent
+from streamscene.features import MEL_BANDS, Floats
+from streamscene.makeup import DescribedContext, DescribedScene, Makeup, Traits, coded
+
+MIN_SHARE = 0.01  # an effect with a lower mean is left out of a scene's mix
+BACKGROUND_WEIGHT = 0.6  # in a texture, of the background's bands against the encoder's units
+_SHARE_DIGITS = 4
+_LEAST_SHARE = 10**-_SHARE_DIGITS  # rounding must not leave a mix with nothing in it
+_LEAST_TOTAL = 1e-30
+_KEPT_EVENTS = 128  # of each effect; so many last longer than a boundary takes to be announced
+
+
+class Totals(NamedTuple):
+    """Sums over windows."""
+
+    windows: int
+    shares: Floats  # (effects,)
+    units: Floats  # the encoder's embedding
+    background: Floats  # (MEL_BANDS,): the logarithms of the quiet-moment spectrum
+    level_db: float
+    level_squares: float
+
+    def plus(self, other: Totals) -> Totals:
+        return Totals(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))  # type: ignore[operator]
+
+
+def totals_of(shares: Floats, features: Floats, level_db: Floats) -> Totals:
+    """`features` (n, features) are the encoder's: the roots of its embedding, then the quiet-moment spectrum."""
+    roots, spectra = features[:, :-MEL_BANDS], features[:, -MEL_BANDS:]
+    levels = level_db.astype(np.float64)
+    return Totals(
+        windows=len(shares),
+        shares=shares.sum(axis=0),
+        units=np.einsum("nu,nu->u", roots, roots).astype(np.float64),
+        background=spectra.sum(axis=0).astype(np.float64),
+        level_db=float(levels.sum()),
+        level_squares=float(levels @ levels),
+    )
+
+
+def _as_shares(values: Floats) -> Floats:
+    return values / max(float(values.sum()), _LEAST_TOTAL)
+
+
+def effect_mix(effects: Sequence[str], means: Floats) -> dict[str, float]:
+    """The effects that matter in a stretch, strongest first. There is always one."""
+    count = max(1, np.count_nonzero(means >= MIN_SHARE))
+    strongest = np.argsort(-means, kind="stable")[:count]
+    return {
+        effects[n]: max(round(mean, _SHARE_DIGITS), _LEAST_SHARE)
+        for n, mean in zip(strongest.tolist(), means[strongest].tolist(), strict=True)
+    }
+
+
+class Describer(NamedTuple):
+    effects: Sequence[str]
+    encoder: str | None  # None where the profile has no use for textures
+
+    def makeup(self, totals: Totals) -> Makeup:
+        """As yet with nothing reported."""
+        background = _as_shares(np.exp(totals.background / totals.windows))
+        level_db = totals.level_db / totals.windows
+        swing_db = max(totals.level_squares / totals.windows - level_db**2, 0) ** 0.5
+        traits = Traits(round(level_db, 1), round(swing_db, 1), round(float(background @ np.arange(MEL_BANDS)), 1))
+        texture = None
+        if self.encoder:
+            units = _as_shares(np.square(totals.units))  # squared, so that the units which every place stirs fall back
+            texture = coded(self.encoder, np.concatenate([units, BACKGROUND_WEIGHT * background]))
+        return Makeup(effect_mix(self.effects, totals.shares / totals.windows), {}, traits, texture)
+
+
+class Reports:
+    """Follows a stream's events, and tells each scene which effects had an event in it."""
+
+    def __init__(self) -> None:
+        self._sounding: dict[str, float] = {}  # effect: its start
+        self._ended: dict[str, deque[Effect]] = {}
+
+    def noted(self, events: Iterable[StreamEvent]) -> list[StreamEvent]:
+        noted: list[StreamEvent] = []
+        for event in events:
+            match event:
+                case EffectStart():
+                    self._sounding[event.effect] = event.start_s
+                case Effect():
+                    del self._sounding[event.effect]
+                    self._ended.setdefault(event.effect, deque(maxlen=_KEPT_EVENTS)).append(event)
+                case DescribedContext():
+                    event = replace(event, makeup=self._with_reports(event.makeup, event.since_s, event.end_s))
+                case DescribedScene():
+                    event = replace(event, makeup=self._with_reports(event.makeup, event.start_s, event.end_s))
+                    self._forget_before(event.end_s)
+            noted.append(event)
+        return noted
+
+    def _with_reports(self, makeup: Makeup, start_s: float, end_s: float) -> Makeup:
+        reported = {effect: 1.0 for effect, began_s in self._sounding.items() if began_s < end_s}
+        for effect, events in self._ended.items():
+            latest = next((event for event in reversed(events) if event.start_s < end_s), None)
+            if latest and latest.end_s > start_s:
+                reported[effect] = 1.0
+        return msgspec.structs.replace(makeup, reported=reported)
+
+    def _forget_before(self, time_s: float) -> None:
+        self._ended = {effect: events for effect, events in self._ended.items() if events[-1].end_s > time_s}
