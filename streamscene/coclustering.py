@@ -38,6 +38,7 @@ _WIDE_START = 40  # the same as _MAX_START, for a wide table
 _WIDE_GROUPS = 128  # of its columns
 _SAMPLED_ROWS = 50  # of each starting category, once there are many scenes
 _ALWAYS_ALIKE_BITS = 0.035  # stretches of one steady recording differ by less
+_SCATTER_BITS = 0.03  # how far one scene lies from the mean of its kind; the mean of n lies n times nearer
 _NEVER_ALIKE_BITS = 0.2  # categories so far apart stay apart, however rare one of them is
 
 
@@ -302,7 +303,9 @@ def cocluster_by_gain(table: Floats, least_gain: float, seed: int = 0) -> Labels
         free_share = max(len(rows) - len(totals), 1) / len(rows)  # each category explains one scene for nothing
         unexplained_bits = (_scaled_entropy(totals).sum() - entropy_of_rows) / free_share
         bits = _pair_divergences(totals)
-        return (bits < _ALWAYS_ALIKE_BITS) | ((bits < _NEVER_ALIKE_BITS) & (losses < least_gain * unexplained_bits))
+        doubt_bits = _SCATTER_BITS / (totals.sum(axis=1) * len(table))
+        within_doubt = bits < _ALWAYS_ALIKE_BITS + doubt_bits + doubt_bits[:, None]
+        return within_doubt | ((bits < _NEVER_ALIKE_BITS) & (losses < least_gain * unexplained_bits))
 
     labels = _merge_while_alike(rows, labels, alike_in)
     groups = _compact(_far_apart(_summed(rows, labels).T, _WIDE_GROUPS, rng))

@@ -10,6 +10,7 @@ import numpy as np
 from streamscene.events import Context, Scene
 from streamscene.features import Floats
 
+PROGRAMME_EFFECTS = ("speech", "music")
 _TOP_CODE = 255
 _MEAN_DIGITS = 5
 _LEAST_MEAN = 5e-5  # fainter effects are dropped from a mean, or every effect ever heard would stay in it
@@ -55,6 +56,7 @@ class DescribedContext(Context):
 
     makeup: Makeup = field(kw_only=True)
     since_s: float = field(kw_only=True)
+    in_lull: bool = field(default=False, kw_only=True)  # none of PROGRAMME_EFFECTS is sounding
 
 
 def makeup_of(event: Scene | Context) -> Makeup:

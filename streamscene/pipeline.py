@@ -346,7 +346,7 @@ class _Run:
         hops = self._last_hops(tail)
         windows = score(self._plan.model, self.memory, hops, last=True)
         events = self.interpret(hops, windows, window_events, end_s)
-        events += self._reports.noted(self._effects.finish(end_s))
+        events += self._reports.finish(self._effects.finish(end_s))
         events += self._levels.finish(end_s)
         for listener in self._listeners:
             events += listener.finish(tail, end_s)

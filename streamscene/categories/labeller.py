@@ -8,9 +8,10 @@ from streamscene.categories.catalogue import Catalogue, KnownCategory
 from streamscene.categories.rarity import Rarity
 from streamscene.categories.rules import Mute, is_muted, labelled, labelled_scene, mostly_in
 from streamscene.events import Context, Controls, Effect, EffectStart, Event, Scene, StreamEvent
-from streamscene.makeup import DescribedContext, Makeup, makeup_of, plain_context, plain_scene
+from streamscene.makeup import PROGRAMME_EFFECTS, DescribedContext, Makeup, makeup_of, plain_context, plain_scene
 
 _YOUNG_S = 8.0  # a running scene older than this that turns unlike any category may just be running into the next
+_PROGRAMME_SHARE = 0.6
 _KEPT_CHANGES = 64  # of the context; an effect that outlasts more is judged by these
 
 
@@ -19,6 +20,12 @@ class Placed(NamedTuple):
 
     category: int | None = None  # before users' merges
     makeup: Makeup | None = None
+
+
+def _has_fallen_silent(category: KnownCategory, running: Context) -> bool:
+    """Whether it is a programme, and its talk and music have stopped. The context takes seconds longer to change."""
+    is_programme = sum(category.makeup.effects.get(effect, 0) for effect in PROGRAMME_EFFECTS) >= _PROGRAMME_SHARE
+    return is_programme and isinstance(running, DescribedContext) and running.in_lull
 
 
 class Labeller:
@@ -33,6 +40,7 @@ class Labeller:
         self._changes: list[tuple[float, int]] = []  # since when each of the latest contexts has held
         self._announced: tuple[int, str] | None = None  # the id and name last announced for the running scene
         self._unlike_since_s: float | None = None  # since when the running scene has been unlike any category
+        self._context_fits = True  # only then does it mute
         self._muted: dict[str, EffectStart] = {}  # effects that are sounding, but muted
 
     def label(self, event: StreamEvent, catalogue: Catalogue) -> list[Event]:
@@ -65,8 +73,7 @@ class Labeller:
     def _is_muted(self, effect: str, category: KnownCategory | None) -> bool:
         if self._alerts_muted and effect not in self.never_mute:
             return True
-        still_fits = self._unlike_since_s is None
-        return still_fits and is_muted(self.mute, category, effect)
+        return self._context_fits and is_muted(self.mute, category, effect)
 
     def _start_effect(self, start: EffectStart, category: KnownCategory | None) -> list[Event]:
         if self._is_muted(start.effect, category):
@@ -114,6 +121,7 @@ class Labeller:
             if self._unlike_since_s is None:
                 self._unlike_since_s = running.end_s
             if match.category and self._may_be_two_scenes(running):
+                self._context_fits = False
                 return self._unmute(self._current_category(catalogue))
             category, news = catalogue.place(makeup)
         return [*news, *self.settle(running, category, catalogue)]
@@ -126,15 +134,17 @@ class Labeller:
             since_s = running.since_s if isinstance(running, DescribedContext) else running.start_s
             earlier = [change for change in self._changes[-_KEPT_CHANGES:] if change[0] < since_s]
             self._changes = [*earlier, (since_s, category.id)]
-        return self._announce(running, catalogue.public(category.id))
+        self._context_fits = not _has_fallen_silent(category, running)
+        seen = catalogue.public(category.id)
+        return [*self._announce(running, seen), *self._unmute(seen)]
 
     def _may_be_two_scenes(self, running: Context) -> bool:
         """A mix of the old scene and the new is unlike any category too, but not twice running."""
         return self._unlike_since_s == running.end_s and running.end_s - running.start_s > _YOUNG_S
 
     def _announce(self, running: Context, category: KnownCategory) -> list[Event]:
-        """The running scene if its category is news, and the muted effects that this category does not mute."""
+        """The running scene, if its category is news."""
         if self._announced == (category.id, category.name):
             return []
         self._announced = (category.id, category.name)
-        return [labelled(plain_context(running), category), *self._unmute(category)]
+        return [labelled(plain_context(running), category)]

@@ -10,7 +10,7 @@ import numpy as np
 
 from streamscene.events import Effect, EffectStart, StreamEvent
 from streamscene.features import MEL_BANDS, Floats
-from streamscene.makeup import DescribedContext, DescribedScene, Makeup, Traits, coded
+from streamscene.makeup import PROGRAMME_EFFECTS, DescribedContext, DescribedScene, Makeup, Traits, coded
 
 MIN_SHARE = 0.01  # an effect with a lower mean is left out of a scene's mix
 BACKGROUND_WEIGHT = 0.6  # in a texture, of the background's bands against the encoder's units
@@ -80,11 +80,15 @@ class Describer(NamedTuple):
 
 
 class Reports:
-    """Follows a stream's events, and tells each scene which effects had an event in it."""
+    """Follows a stream's events, and tells each scene which effects had an event in it.
+
+    The context is repeated as soon as a lull begins or ends, since muting depends on that.
+    """
 
     def __init__(self) -> None:
         self._sounding: dict[str, float] = {}  # effect: its start
         self._ended: dict[str, deque[Effect]] = {}
+        self._context: DescribedContext | None = None
 
     def noted(self, events: Iterable[StreamEvent]) -> list[StreamEvent]:
         noted: list[StreamEvent] = []
@@ -96,12 +100,25 @@ class Reports:
                     del self._sounding[event.effect]
                     self._ended.setdefault(event.effect, deque(maxlen=_KEPT_EVENTS)).append(event)
                 case DescribedContext():
-                    event = replace(event, makeup=self._with_reports(event.makeup, event.since_s, event.end_s))
+                    makeup = self._with_reports(event.makeup, event.since_s, event.end_s)
+                    event = self._context = replace(event, makeup=makeup, in_lull=self._in_lull())
                 case DescribedScene():
                     event = replace(event, makeup=self._with_reports(event.makeup, event.start_s, event.end_s))
                     self._forget_before(event.end_s)
+                    self._context = None
             noted.append(event)
+            if self._context and self._context.in_lull != self._in_lull():
+                self._context = replace(self._context, in_lull=self._in_lull())
+                noted.append(self._context)
         return noted
+
+    def finish(self, last_effects: Iterable[Effect]) -> list[StreamEvent]:
+        """The end of the audio is no lull."""
+        self._context = None
+        return self.noted(last_effects)
+
+    def _in_lull(self) -> bool:
+        return self._sounding.keys().isdisjoint(PROGRAMME_EFFECTS)
 
     def _with_reports(self, makeup: Makeup, start_s: float, end_s: float) -> Makeup:
         reported = {effect: 1.0 for effect, began_s in self._sounding.items() if began_s < end_s}

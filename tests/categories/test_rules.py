@@ -6,11 +6,12 @@ from streamscene.categories.catalogue import Catalogue
 from streamscene.categories.labeller import Labeller
 from streamscene.config import load_config, load_profile
 from streamscene.events import Context, Effect, EffectStart, Scene
+from streamscene.makeup import DescribedContext, by_effects
 from streamscene.offline.categorise import categorise
 from streamscene.offline.results import Result
 from tests.sounds import of
 
-MIXES = {"m": {"music": 0.9}, "w": {"water": 0.9}, "b": {"birds": 0.9}, "-": {}}
+MIXES = {"m": {"music": 0.9}, "w": {"water": 0.9}, "b": {"birds": 0.9}, "t": {"traffic": 0.9}, "-": {}}
 SCENE_S = 30
 
 
@@ -69,8 +70,18 @@ def test_a_scene_unlike_seven_others_is_unusual(label, letters, unusual):
 
 
 def test_live_knows_only_the_past_and_a_file_is_known_whole():
-    assert stars(live("wmmmmmmmbb")) == "........*."
+    assert stars(live("wwmmmmmmbb")) == "........*."
     assert stars(offline("wmmmmmmmbb")) == "*........."
+
+
+@either_way
+def test_where_many_scenes_are_new_none_is_unusual(label):
+    assert stars(label("wbmmmmmmt")) == "........."
+
+
+@either_way
+def test_a_kind_never_heard_before_is_unusual_in_a_place_that_has_had_others(label):
+    assert stars(label("w" + "mb" * 30 + "t")).endswith("." * 50 + "*")
 
 
 @either_way
@@ -86,7 +97,7 @@ def test_stored_categories_count_as_what_has_been_heard(label, heard, unusual):
 def test_the_first_scene_of_a_category_that_a_user_named_is_not_unusual(label, named, unusual):
     catalogue = new_catalogue()
     live("mmmmmmm", catalogue=catalogue)
-    category, _ = catalogue.place(MIXES["w"])
+    category, _ = catalogue.place(by_effects(MIXES["w"]))
     if named:
         catalogue.rename(category, "bath")
     assert stars(label("w", catalogue=catalogue)) == unusual
@@ -130,5 +141,29 @@ def test_live_a_muted_effect_is_announced_once_it_outlasts_its_category():
     (muted,) = labeller.label(EffectStart("a", "dog", 10, 0.9), catalogue)
     assert muted.type == "muted_effect_start"
     (start,) = of(labeller.label(Context("a", 30, 35, MIXES["w"]), catalogue), "effect_start")
-    (end,) = of(labeller.label(Effect("a", "dog", 10, 40, 0.9), catalogue), "effect", muted=False)
+    (end,) = of(labeller.label(Effect("a", "dog", 10, 60, 0.9), catalogue), "effect", muted=False)
     assert (start.start_s, start.category_name, end.category_name) == (10, "water", "water")
+
+
+@either_way
+def test_an_effect_carries_the_category_in_which_most_of_it_lies(label, monkeypatch):
+    events = [
+        Context("a", 0, 5, MIXES["m"]),
+        EffectStart("a", "dog", 28, 0.9),
+        Scene("a", 0, 30, MIXES["m"], 0),
+        Context("a", 30, 35, MIXES["w"]),
+        Effect("a", "dog", 28, 40, 0.9),
+        Scene("a", 30, 60, MIXES["w"], 30),
+    ]
+    monkeypatch.setitem(globals(), "events_of", lambda _: events)
+    assert [effect.category_name for effect in of(label(""), "effect")] == ["water"]
+
+
+def test_a_context_that_no_longer_fits_stops_muting_at_once():
+    talk = {"speech": 0.9}
+    lull = DescribedContext("a", 0, 20, talk, makeup=by_effects(talk), since_s=0, in_lull=True)
+    for misfit in (lull, Context("a", 0, 20, {"baby_cry": 0.9})):
+        labeller, catalogue = Labeller({"speech": ["baby_cry"]}), new_catalogue()
+        labeller.label(Context("a", 0, 17, talk), catalogue)
+        assert of(labeller.label(EffectStart("a", "baby_cry", 18, 0.9), catalogue), "muted_effect_start")
+        assert of(labeller.label(misfit, catalogue), "effect_start", effect="baby_cry")
