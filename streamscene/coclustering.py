@@ -37,8 +37,8 @@ _MINOR_LOSS_BITS = 0.05  # a category is minor if merging it away would lose les
 _WIDE_START = 40  # the same as _MAX_START, for a wide table
 _WIDE_GROUPS = 128  # of its columns
 _SAMPLED_ROWS = 50  # of each starting category, once there are many scenes
-_ALWAYS_ALIKE_BITS = 0.035  # stretches of one steady recording differ by less
-_SCATTER_BITS = 0.03  # how far one scene lies from the mean of its kind; the mean of n lies n times nearer
+_ALWAYS_ALIKE_BITS = 0.03  # stretches of one steady recording differ by less
+_SCATTER_BITS = 0.04  # how far one scene lies from the mean of its kind; the mean of n lies n times nearer
 _NEVER_ALIKE_BITS = 0.2  # categories so far apart stay apart, however rare one of them is
 
 

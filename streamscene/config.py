@@ -46,7 +46,7 @@ class Profile(Table, frozen=True, kw_only=True):
     shares: Literal["all", "winner"] = "all"
     rule: Literal["distinct", "bic", "xmeans"] = "distinct"
     textures: bool = False
-    least_gain: Threshold = 0.11
+    least_gain: Threshold = 0.1
     distinct_bits: Threshold = 0.25
     minor_bits: Threshold = 0.3
     other_weight: Weight = 1.0

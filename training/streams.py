@@ -1,6 +1,6 @@
 """Compose the streams from which a model's projections learn what a change of scene is.
 
-python -m training.streams WORK/streams [--open]
+python -m training.streams SOURCES WORK/streams [--open]
 """
 
 import argparse
@@ -10,6 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from training.programmes import compose_all, whole_songs
 from training.recordings import REPORTING_FOLD, recording_of, rows
 
 FILM_SEEDS = range(21, 25)
@@ -33,6 +34,7 @@ def write_corpus(corpus: Path, only_open: bool, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("sources", type=Path, help="as for `training.gather`: the whole songs come from there")
     parser.add_argument("out", type=Path)
     parser.add_argument("--open", action="store_true", help="only audio that may be used commercially")
     parser.add_argument("--shared", type=Path, default=Path("../shared"))
@@ -44,6 +46,8 @@ def main() -> None:
             options = ["--corpus", folder, "--folds", "1", "2", "3", "--seed", str(seed), "--sets", *sets]
             compose = args.shared / "yardstick/compose.py"
             subprocess.run([sys.executable, compose, args.out / str(seed), *options], check=True)
+        corpus = [recording_of(row, "corpus") for row in rows(Path(folder))]
+        compose_all(whole_songs(args.sources, [0], args.open), corpus, args.out / "whole/radio")
 
 
 if __name__ == "__main__":

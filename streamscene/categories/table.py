@@ -16,7 +16,7 @@ Groups = tuple[tuple[str, ...], ...]  # effects that sound in the same categorie
 
 OTHER = "other"  # the column for what no effect accounts for; it also keeps a row from being empty
 LEFT_OUT = -1  # the label of a scene whose texture cannot be compared with the latest
-EFFECTS_WEIGHT = 0.06  # in a row that has a texture, which knows the effects too
+EFFECTS_WEIGHT = 0.08  # in a row that has a texture, which knows the effects too
 SLIGHT_WEIGHT = 0.1  # an effect that weighs no more than this does not count towards _SOMETHING, nor name a category
 _SOMETHING = 0.5  # in a mix that sums to less, the faint scores must not pass for what it is made of
 _LEAST_OTHER = 1e-3
