@@ -37,6 +37,7 @@ class Profile(Table, frozen=True, kw_only=True):
     delay_s: Annotated[float, Meta(ge=4, le=86400)]
     min_scene_s: Annotated[float, Meta(ge=0.5, le=600)]
     dimensions: Annotated[int, Meta(ge=2, le=256)] = 16
+    hindsight_s: Annotated[float, Meta(ge=0, le=600)] = 0.0
     least_threshold: Threshold = 0.01
     activity: Weight = 0.0
     silence_depth_db: Positive | None = None

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import itemgetter
 
 import msgspec
@@ -29,7 +30,8 @@ from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ, WINDOW_S, F
 from streamscene.measuring.loudness import HourOf, LoudnessLog
 from streamscene.measuring.run import RunReadings
 from streamscene.scenes.describing import Describer, Reports
-from streamscene.scenes.edges import Edges
+from streamscene.scenes.edges import FORMAT_1_DISCOUNTS, Edges
+from streamscene.scenes.joins import is_one_scene
 from streamscene.scenes.projection import projected, scene_features
 from streamscene.scenes.tracker import Heard, SceneTracker, segmenter_for
 from streamscene.timeline.periods import HOUR_S
@@ -55,6 +57,17 @@ class _Plan:
     one_scene: bool
     on_windows: Callable[[Windows], None] | None
     listeners: Sequence[Listener]
+
+    def boundary_array(self, name: str) -> Floats | None:
+        return self.model.arrays.get(f"{name}_{self.profile.projection}")
+
+    def scene_tracker(self, start_s: float) -> SceneTracker:
+        describer = Describer(self.model.effects, self.model.encoder_id if self.profile.textures else None)
+        segmenter = None if self.one_scene else segmenter_for(self.profile, self.scene_length, hindsight=not self.live)
+        joins = None
+        if not self.live and (weights := self.boundary_array("joins")) is not None:
+            joins = partial(is_one_scene, weights, self.scene_length)
+        return SceneTracker(self.stream, describer, segmenter, start_s, context=self.live, joins=joins)
 
 
 class Pipeline:
@@ -279,15 +292,11 @@ class _Run:
         self._effects = EffectTracker(plan.stream, plan.model.kinship, plan.thresholds, start_s)
         self._reporter = WindowReporter(plan.stream, plan.model.effects, start_s)
         self._edges: Edges | None = None
-        segmenter = None
-        if not plan.one_scene:
-            segmenter = segmenter_for(plan.profile, plan.scene_length)
-            edge_weights = plan.model.arrays.get(f"edges_{plan.profile.projection}")
-            if edge_weights is not None:
-                self._edges = Edges(edge_weights)
-        describer = Describer(plan.model.effects, plan.model.encoder_id if plan.profile.textures else None)
-        self._scenes = SceneTracker(plan.stream, describer, segmenter, start_s, plan.live)
-        self._reports = Reports()
+        if not plan.one_scene and (weights := plan.boundary_array("edges")) is not None:
+            discounts = plan.boundary_array("discounts")
+            self._edges = Edges(weights, FORMAT_1_DISCOUNTS if discounts is None else discounts)
+        self._scenes = plan.scene_tracker(start_s)
+        self._reports = Reports(plan.live)
 
     def set_thresholds(self, thresholds: Floats) -> None:
         self._thresholds = thresholds

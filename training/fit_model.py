@@ -187,7 +187,8 @@ def background_bank(model: Model, mixer: Mixer) -> dict[str, np.ndarray]:
 
 def with_scenes(model: Model, streams: Path) -> Model:
     for profile, name in STREAMS.items():
-        model = fit_projection(model, load_config(profile=profile), sorted(streams.glob(f"*/{name}/*.wav")))
+        pattern = f"*/{name}/*.wav" if profile == "broadcast" else f"*/{name}/{name}-*.wav"  # the yardstick's alone
+        model = fit_projection(model, load_config(profile=profile), sorted(streams.glob(pattern)))
     return fit_edges(model, load_config(profile="broadcast"), sorted(streams.glob("*/radio/*.wav")))
 
 

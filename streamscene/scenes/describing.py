@@ -17,7 +17,7 @@ BACKGROUND_WEIGHT = 0.8  # in a texture, of the background's bands against the e
 _SHARE_DIGITS = 4
 _LEAST_SHARE = 10**-_SHARE_DIGITS  # rounding must not leave a mix with nothing in it
 _LEAST_TOTAL = 1e-30
-_KEPT_EVENTS = 128  # of each effect; so many last longer than a boundary takes to be announced
+_KEPT_EVENTS = 128  # of each effect; so many last longer than a live boundary takes to be announced
 
 
 class Totals(NamedTuple):
@@ -29,6 +29,14 @@ class Totals(NamedTuple):
     background: Floats  # (MEL_BANDS,): the logarithms of the quiet-moment spectrum
     level_db: float
     level_squares: float
+
+    @property
+    def mean_level_db(self) -> float:
+        return self.level_db / self.windows
+
+    @property
+    def swing_db(self) -> float:
+        return max(self.level_squares / self.windows - self.mean_level_db**2, 0) ** 0.5
 
     def plus(self, other: Totals) -> Totals:
         return Totals(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))  # type: ignore[operator]
@@ -69,9 +77,8 @@ class Describer(NamedTuple):
     def makeup(self, totals: Totals) -> Makeup:
         """As yet with nothing reported."""
         background = _as_shares(np.exp(totals.background / totals.windows))
-        level_db = totals.level_db / totals.windows
-        swing_db = max(totals.level_squares / totals.windows - level_db**2, 0) ** 0.5
-        traits = Traits(round(level_db, 1), round(swing_db, 1), round(float(background @ np.arange(MEL_BANDS)), 1))
+        band = float(background @ np.arange(MEL_BANDS))
+        traits = Traits(round(totals.mean_level_db, 1), round(totals.swing_db, 1), round(band, 1))
         texture = None
         if self.encoder:
             units = _as_shares(np.square(totals.units))  # squared, so that the units which every place stirs fall back
@@ -85,7 +92,8 @@ class Reports:
     The context is repeated as soon as a lull begins or ends, since muting depends on that.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, live: bool) -> None:
+        self._kept_events = _KEPT_EVENTS if live else None  # a file's scene may wait for the end of the next
         self._sounding: dict[str, float] = {}  # effect: its start
         self._ended: dict[str, deque[Effect]] = {}
         self._context: DescribedContext | None = None
@@ -98,7 +106,7 @@ class Reports:
                     self._sounding[event.effect] = event.start_s
                 case Effect():
                     del self._sounding[event.effect]
-                    self._ended.setdefault(event.effect, deque(maxlen=_KEPT_EVENTS)).append(event)
+                    self._ended.setdefault(event.effect, deque(maxlen=self._kept_events)).append(event)
                 case DescribedContext():
                     makeup = self._with_reports(event.makeup, event.since_s, event.end_s)
                     event = self._context = replace(event, makeup=makeup, in_lull=self._in_lull())
@@ -129,4 +137,6 @@ class Reports:
         return msgspec.structs.replace(makeup, reported=reported)
 
     def _forget_before(self, time_s: float) -> None:
-        self._ended = {effect: events for effect, events in self._ended.items() if events[-1].end_s > time_s}
+        for events in self._ended.values():
+            while events and events[0].end_s <= time_s:
+                events.popleft()

@@ -1,5 +1,6 @@
 """From windows to scenes: project, segment, and sum up what sounded."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from streamscene.events import Context, Scene
 from streamscene.features import HOP_S, Floats
 from streamscene.makeup import DescribedContext, DescribedScene
 from streamscene.scenes.describing import Describer, Totals, totals_of
-from streamscene.segmentation import MeanSearch, Search, Segmenter, StateSearch, typical_member
+from streamscene.scenes.joins import Side
+from streamscene.segmentation import DISCOUNT_LAG, MeanSearch, Search, Segmenter, StateSearch, typical_member
 
 LAG_S = 1.5  # from the start of a hop to the end of the audio that its window's scores need
 FADE_S = 10.0
@@ -21,8 +23,10 @@ _UNSEGMENTED_BLOCK_WINDOWS = 4
 _ABSORB_WINDOWS = 64  # decided windows join their scene this many at a time, which costs less than block by block
 
 
-def segmenter_for(profile: Profile, scene_length: float = 1.0) -> Segmenter:
-    delay = int((profile.delay_s - LAG_S) / HOP_S)
+def segmenter_for(profile: Profile, scene_length: float = 1.0, hindsight: bool = False) -> Segmenter:
+    """With `hindsight`, as for a file, it may wait longer before it settles a boundary."""
+    delay_s = max(profile.delay_s, profile.hindsight_s) if hindsight else profile.delay_s
+    delay = int((delay_s - LAG_S) / HOP_S)
     shortest = max(1, round(profile.min_scene_s / HOP_S))
     move_cost = profile.move_cost * scene_length
     search: Search
@@ -73,36 +77,66 @@ class _Held:
 
 
 class _OpenScene:
-    """The windows that belong to the running scene for good: only their sums, and a thinned sample."""
+    """The windows that belong to a scene for good: only their sums, and a thinned sample."""
 
-    def __init__(self, start: int) -> None:
+    def __init__(self, start: int, discount: float = 0.0) -> None:
         self.start = start
-        self.totals: Totals | None = None
-        self._members: list[Floats] = []  # the vector of every `_stride`th window from the start
+        self._discount = discount
+        self._totals: Totals | None = None
+        self._vectors: list[Floats] = []  # of the sample
+        self._windows: list[int] = []  # where they lie
         self._stride = 1
 
     def add(self, heard: Heard) -> None:
-        skip = -self.totals.windows % self._stride if self.totals else 0
-        self.totals = self.totals_with(heard)
-        self._members.append(heard.vectors[skip :: self._stride].astype(np.float32))
-        if sum(map(len, self._members)) > MAX_MEMBERS:
-            self._members = [np.concatenate(self._members)[::2].copy()]
+        first = self.start + self._totals.windows if self._totals else self.start
+        sampled = slice((self.start - first) % self._stride, None, self._stride)
+        self._totals = self.totals_with(heard.totals())
+        self._vectors.append(heard.vectors[sampled].astype(np.float32))
+        self._windows += range(first, first + len(heard.vectors))[sampled]
+        self._thin()
+
+    def take_in(self, following: _OpenScene) -> None:
+        self._totals = self.totals_with(following.side().totals)
+        self._vectors += following._vectors
+        self._windows += following._windows
+        self._thin()
+
+    def _thin(self) -> None:
+        if len(self._windows) > MAX_MEMBERS:
+            self._vectors = [np.concatenate(self._vectors)[::2].copy()]
+            self._windows = self._windows[::2]
             self._stride *= 2
 
-    def totals_with(self, later: Heard) -> Totals:
-        return self.totals.plus(later.totals()) if self.totals else later.totals()
+    def totals_with(self, later: Totals) -> Totals:
+        return self._totals.plus(later) if self._totals else later
+
+    def side(self) -> Side:
+        assert self._totals is not None
+        return Side(self.start, self._discount, self._totals, np.concatenate(self._vectors))
 
     def typical_window(self) -> int:
-        return self.start + typical_member(np.concatenate(self._members)) * self._stride
+        return self._windows[typical_member(np.concatenate(self._vectors))]
 
 
 class SceneTracker:
     """Holds the windows that a boundary may still fall among, and gives older ones to the running scene."""
 
     def __init__(
-        self, stream: str, describer: Describer, segmenter: Segmenter | None, start_s: float, context: bool
+        self,
+        stream: str,
+        describer: Describer,
+        segmenter: Segmenter | None,
+        start_s: float,
+        *,
+        context: bool,
+        joins: Callable[[Side, Side], bool] | None = None,
     ) -> None:
-        """Without a segmenter, the stream is one scene. With `context`, the running scene is reported as it goes."""
+        """Without a segmenter, the stream is one scene. With `context`, the running scene is reported as it goes.
+
+        With `joins`, which says whether two scenes are one, each scene waits until the next has ended.
+        """
+        self._joins = joins
+        self._waiting: _OpenScene | None = None
         self._stream = stream
         self._describer = describer
         self._segmenter = segmenter
@@ -133,7 +167,8 @@ class SceneTracker:
         if self._held.end == 0:
             return []
         scenes = self._decide(self._held.end, final=True)
-        return [*scenes, self._close(self._decided, end_s)]
+        *earlier, last = self._close(self._decided, final=True)
+        return [*scenes, *map(self._event, earlier), self._event(last, end_s)]
 
     def _decide(self, end: int, final: bool = False) -> list[Scene]:
         """Give the segmenter the windows before `end`, and close a scene at each boundary that it announces."""
@@ -143,19 +178,36 @@ class SceneTracker:
         block = self._held.between(start, end)
         vectors = block.vectors.astype(np.float64)  # the segmenter keeps them, and a view would keep all that is held
         boundaries = self._segmenter.push(vectors, final, block.discounts)
-        return [self._close(boundary, self._time_s(boundary)) for boundary in boundaries]
+        return [self._event(scene) for boundary in boundaries for scene in self._close(boundary)]
 
     def _absorb(self, end: int) -> None:
         """Give the windows before `end` to the running scene for good."""
         self._scene.add(self._held.between(self._held.first, end))
         self._held.drop_before(end)
 
-    def _close(self, end: int, end_s: float) -> Scene:
+    def _close(self, end: int, final: bool = False) -> list[_OpenScene]:
+        """End the running scene before this window, and give the scenes that are now certain."""
         self._absorb(end)
-        scene = self._scene
-        self._scene = _OpenScene(end)
-        assert scene.totals is not None
-        makeup = self._describer.makeup(scene.totals)
+        closed = self._scene
+        discounts = self._held.between(end, self._held.end).discounts
+        self._scene = _OpenScene(end, discounts[DISCOUNT_LAG] if len(discounts) > DISCOUNT_LAG else 0.0)
+        if self._joins is None:
+            return [closed]
+        certain = []
+        if self._waiting and self._joins(self._waiting.side(), closed.side()):
+            self._waiting.take_in(closed)
+        else:
+            if self._waiting:
+                certain.append(self._waiting)
+            self._waiting = closed
+        return [*certain, self._waiting] if final else certain
+
+    def _event(self, scene: _OpenScene, end_s: float | None = None) -> Scene:
+        """Only the last scene needs to be told its end, which is the audio's."""
+        totals = scene.side().totals
+        makeup = self._describer.makeup(totals)
+        if end_s is None:
+            end_s = self._time_s(scene.start + totals.windows)
         return DescribedScene(
             stream=self._stream,
             start_s=self._time_s(scene.start),
@@ -171,7 +223,7 @@ class SceneTracker:
         if changed >= self._held.first:
             totals = self._held.between(changed, self._decided).totals()
         else:  # those windows are summed up already, so the whole scene counts
-            totals = self._scene.totals_with(self._held.between(self._held.first, self._decided))
+            totals = self._scene.totals_with(self._held.between(self._held.first, self._decided).totals())
         if totals.windows < MIN_CONTEXT_WINDOWS:
             return None
         makeup = self._describer.makeup(totals)
