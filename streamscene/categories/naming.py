@@ -31,11 +31,12 @@ _STEADY_SWING_DB = 2.5
 _LOW_BAND = 20.0
 _HIGH_BAND = 32.0  # brown noise lies at band 26, and pink noise at 36
 
-# The least differences that are worth a word.
+# Differences that are about as plain as one another.
 _LEVEL_STEP_DB = 4.0
 _SWING_STEP_DB = 1.5
 _BAND_STEP = 2.5
-_CONFIDENCE_STEP = 0.15
+_CONFIDENCE_STEP = 0.3
+_LEAST_STEPS = 0.5  # that are worth a word
 
 
 class _Difference(NamedTuple):
@@ -76,6 +77,7 @@ class Namer:
         stem, _, _ = stem.partition(_NUMBERED)
         if not self._is_true(stem):
             stem = self._stem()
+        stem = next((name for name in self._others if set(name.split(_AND)) == set(stem.split(_AND))), stem)
         free = [name for name in self._variants(stem) if name.casefold() not in self._taken]
         if not free:
             return f"{stem}{_NUMBERED}{id}"
@@ -123,13 +125,13 @@ class Namer:
         for effect in self._telling():
             if effect not in stem.split(_AND) and namesake.reported.get(effect, 0) < _TO_STAY.reported:
                 yield stem + _AND + effect
-        differences = sorted(self._differences(namesake), key=lambda difference: -abs(difference.steps))
-        words = [one.more if one.steps > 0 else one.less for one in differences if abs(one.steps) >= 1]
+        differences = sorted(self._differences(namesake, stem), key=lambda difference: -abs(difference.steps))
+        words = [one.more if one.steps > 0 else one.less for one in differences if abs(one.steps) >= _LEAST_STEPS]
         for count in range(1, len(words) + 1):
             for some in combinations(words, count):
                 yield f"{stem}{_REMARK}{', '.join(some)})"
 
-    def _differences(self, namesake: Makeup) -> Iterator[_Difference]:
+    def _differences(self, namesake: Makeup, stem: str) -> Iterator[_Difference]:
         ours, theirs = self._makeup.traits, namesake.traits
         if ours and theirs:
             yield _Difference((ours.level_db - theirs.level_db) / _LEVEL_STEP_DB, "louder", "quieter")
@@ -137,4 +139,7 @@ class Namer:
             yield _Difference((ours.swing_db - theirs.swing_db) / _SWING_STEP_DB, "livelier", "steadier")
         for effect in self._telling()[:2]:
             steps = (self._makeup.effects[effect] - namesake.effects.get(effect, 0)) / _CONFIDENCE_STEP
-            yield _Difference(steps, f"more {effect}", f"less {effect}")
+            if effect == stem:
+                yield _Difference(steps, "clearer", "fainter")
+            else:
+                yield _Difference(steps, f"more {effect}", f"less {effect}")

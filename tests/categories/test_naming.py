@@ -32,12 +32,19 @@ def test_it_uses_only_effects_that_most_scenes_report(effects, reported, expecte
     [
         (Makeup({"speech": 0.9, "dog": 0.1}, {"speech": 1, "dog": 1}, ROOM), "speech + dog"),
         (Makeup(TALK.effects, TALK.reported, Traits(-35, 1, 12)), "speech (louder)"),
-        (Makeup({"speech": 0.4}, TALK.reported, ROOM), "speech (less speech)"),
+        (Makeup({"speech": 0.4}, TALK.reported, ROOM), "speech (fainter)"),
         (TALK, "speech #7"),
     ],
 )
 def test_a_number_is_the_last_way_to_tell_two_apart(makeup, expected):
     assert name(makeup, {"speech": TALK}) == expected
+
+
+def test_two_names_never_differ_by_their_order_alone():
+    def both(speech, music):
+        return Makeup({"speech": speech, "music": music}, {"speech": 1, "music": 1}, ROOM)
+
+    assert name(both(0.5, 0.9), {"speech + music": both(0.6, 0.4)}) == "speech + music (more music)"
 
 
 def test_a_name_stays_while_it_is_true():
