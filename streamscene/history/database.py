@@ -86,6 +86,9 @@ class History:
         (value,) = self._db.execute(f"PRAGMA {name}").fetchone()
         return value
 
+    def _has_makeup(self) -> bool:
+        return self._pragma("user_version") >= connection.FIRST_VERSION_WITH_MAKEUP
+
     def close(self) -> None:
         self._db.close()
 
@@ -167,17 +170,19 @@ class History:
             groups=_json(catalogue.groups),
         )
         self._db.execute("DELETE FROM categories WHERE catalogue = ?", (catalogue.name,))
+        keeps_makeup = self._has_makeup()
         for category in catalogue.known.values():
+            makeup = {"makeup": msgspec.msgpack.encode(category.makeup)} if keeps_makeup else {}
             self._write_row(
                 "categories",
                 catalogue=catalogue.name,
                 id=category.id,
                 name=category.name,
                 effects=_json(category.makeup.effects),
-                makeup=msgspec.msgpack.encode(category.makeup),
                 scenes=category.scenes,
                 pinned=category.pinned,
                 merged_into=category.merged_into,
+                **makeup,
             )
 
     # Writing spans
@@ -302,7 +307,7 @@ class History:
         )
 
     def _scenes_where(self, condition: str, **values: object) -> list[StoredScene]:
-        makeup = "makeup" if self._pragma("user_version") >= connection.FIRST_VERSION_WITH_MAKEUP else "NULL"
+        makeup = "makeup" if self._has_makeup() else "NULL"
         columns = f"id, stream, catalogue, category, effects, {makeup}"  # those of StoredScene, in its order
         # The kind is spelt out, as it is in the index of scenes, so that SQLite sees that it can use that.
         rows = self._db.execute(f"SELECT {columns} FROM spans WHERE kind = 'scene' AND {condition}", values)

@@ -120,6 +120,14 @@ def test_three_weeks_with_restarts_and_retention(tmp_path, monkeypatch):
         assert len(list(history.spans())) == pytest.approx(8 * 90, abs=5)
 
 
+def test_a_category_named_in_format_1_keeps_its_name_and_attracts_its_scenes(stack, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "history.sqlite")) as db:
+        db.executescript((ROOT / "tests/stored/history-1.sql").read_text())
+    cli("categories", "rename", "2", "street", "--data-dir", tmp_path)
+    scenes = of(play(stack, programme("MSQM") + room(80, (40, real("music", 20))), "--data-dir", tmp_path), "scene")
+    assert {(scene["category"], scene["category_name"]) for scene in scenes} == {(1, "radio"), (2, "street")}
+
+
 def test_a_history_of_format_1_opens_whole_and_a_newer_one_is_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / "history.sqlite")) as db:
         db.executescript((ROOT / "tests/stored/history-1.sql").read_text())

@@ -32,7 +32,7 @@ def test_places_fall_into_their_own_categories_with_true_names():
     for name, own in streams.items():
         for effect in effects.intersection(name.split()):
             assert sum((stream, effect) in heard for stream in own) >= len(own) / 2
-    forest = {str(path) for path in field("places/S4A")}
+    forest = {str(path) for path in field("places/forest")}
     category, count = Counter(name for name, own in streams.items() for one in own if one in forest).most_common(1)[0]
     assert count >= 0.85 * len(forest) and count >= 0.9 * len(streams[category])
     assert len(of(events, "scene", unusual=True)) < 0.05 * len(of(events, "scene"))
