@@ -89,7 +89,6 @@ class Namer:
             for effect, confidence in self._makeup.effects.items()
             if confidence >= bar.confidence
             and self._makeup.reported.get(effect, 0) >= bar.reported
-            and self._profile.weight_of(effect) > SLIGHT_WEIGHT
             and effect != _SAYS_NOTHING
         ]
 
@@ -101,7 +100,9 @@ class Namer:
             in_all = own + sum(other.effects.get(effect, 0) for other in self._others.values())
             return self._profile.weight_of(effect) * own * (own / in_all) ** 0.5
 
-        return sorted(self._passing(_TO_ENTER), key=tellingness, reverse=True)
+        passing = self._passing(_TO_ENTER)
+        weighty = [effect for effect in passing if self._profile.weight_of(effect) > SLIGHT_WEIGHT]
+        return sorted(weighty or passing, key=tellingness, reverse=True)
 
     def _stem(self) -> str:
         effects, confidences = self._telling(), self._makeup.effects

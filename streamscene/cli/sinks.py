@@ -24,6 +24,8 @@ def sink_recipes(args: Namespace, controller: Controller, sinks: Callable[[], Se
     zone = zone_named(config.timezone)
     streams = [stream.name for stream in config.streams]
     recipes = {"display": _display(args, controller, zone)}
+    if args.story and _format(args) == "dashboard":
+        recipes["story"] = Recipe(partial(_story, as_it_goes=False))
     if config.data_dir:
         recipes["dashboard"] = Recipe(partial(DashboardService, controller, config.data_dir, zone), (streams, zone))
     if config.mqtt:
@@ -45,7 +47,9 @@ def sink_recipes(args: Namespace, controller: Controller, sinks: Callable[[], Se
     return recipes
 
 
-def _default_format() -> str:
+def _format(args: Namespace) -> str:
+    if args.format:
+        return args.format
     if sys.stdout.isatty() and os.environ.get("TERM") != "dumb":
         return "dashboard"
     return "lines"
@@ -53,9 +57,11 @@ def _default_format() -> str:
 
 def _display(args: Namespace, controller: Controller, zone: tzinfo) -> Recipe:
     """The sink that has standard output."""
-    output_format = args.format or _default_format()
+    output_format = _format(args)
     if output_format == "dashboard":
         return Recipe(partial(_dashboard, controller, zone), zone, exclusive=True)
+    if args.story and args.format is None and not args.windows:
+        return Recipe(partial(_story, as_it_goes=True))
     config = controller.switchboard.config
     asked_for = {effect for stream in config.streams for effect in switched_on(stream)}
     jsonl = output_format == "jsonl"
@@ -75,6 +81,12 @@ def _dashboard(controller: Controller, zone: tzinfo) -> Sink:
     from streamscene.sinks.dashboard.sink import Dashboard
 
     return Dashboard(controller, zone)
+
+
+def _story(*, as_it_goes: bool) -> Sink:
+    from streamscene.sinks.story import Story
+
+    return Story(as_it_goes=as_it_goes)
 
 
 def _mqtt(settings: Mqtt, controller: Controller) -> Sink:

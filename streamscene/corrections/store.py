@@ -75,7 +75,7 @@ class CorrectionStore:
             if connect and self.path:
                 self._db = connect(self.path)
             else:
-                self._db = sqlite3.connect(self.path or ":memory:", lock_wait_s, isolation_level=None)
+                self._db = sqlite3.connect(self.path or ":memory:", timeout=lock_wait_s, isolation_level=None)
             try:
                 self._prepare()
             except BaseException:

@@ -331,7 +331,8 @@ class History:
         # Only a long span can end long after the period. Those have their own index, so the rest need not be read.
         conditions.append(f"((end >= ? AND end <= ?) OR (end > ? AND end - start > {long_s}))")
         ends = (since_unix, until_unix + long_s, until_unix + long_s)
-        query = f"SELECT * FROM spans WHERE {' AND '.join(conditions)} ORDER BY stream, start, kind != 'scene', id"
+        order = "stream, start, kind != 'scene', end, id"
+        query = f"SELECT * FROM spans WHERE {' AND '.join(conditions)} ORDER BY {order}"
         for row in self._db.execute(query, (until_unix, *streams, *kinds, *ends)):
             yield span_in(row, catalogues.get(row["catalogue"]))
 

@@ -65,7 +65,7 @@ def _hour_ticks(hour: Period, pieces: Sequence[_Piece]) -> _Ticks:
     lost = np.zeros(length, bool)
     dead_air = np.zeros(length, bool)
     in_break = np.zeros(length, bool)
-    category = np.full(length, _NO_SCENE)
+    category = np.full(length, _NO_SCENE, np.uint16)
     numbers: dict[str, int] = {}
     for start_unix, end_unix, span in pieces:
         during = slice(tick(start_unix), tick(end_unix))

@@ -121,12 +121,15 @@ class ConsoleSink(Sink):
         if not self.needs_windows:  # another sink may have asked for them
             wanted = [event for event in wanted if not isinstance(event, events.Window)]
         if self._jsonl:
-            self._out.put([events.to_json(event) + b"\n" for event in wanted])
+            self.write([events.to_json(event) + b"\n" for event in wanted])
         else:
-            self._out.put(self._text_lines(wanted))
+            self.write(self.text_lines(wanted))
+
+    def write(self, lines: list[bytes]) -> None:
+        self._out.put(lines)
         self.dropped = self._out.dropped
 
-    def _text_lines(self, wanted: Sequence[Event]) -> list[bytes]:
+    def text_lines(self, wanted: Sequence[Event]) -> list[bytes]:
         now = datetime.now(self._zone).strftime("%Y-%m-%d %H:%M:%S")
         return [
             f"{now}  {printable(_origin(event))}  {describe(event)}\n".encode(sys.stdout.encoding, "replace")

@@ -1,6 +1,5 @@
 """Categories over time, the history, and the commands that read and change them."""
 
-import json
 import shutil
 import sqlite3
 import time
@@ -15,7 +14,7 @@ from streamscene.history.database import History
 from streamscene.live import reclustering
 from streamscene.live.history_writer import HistoryWriter
 from tests.categories.mixes import mix
-from tests.history.writing import timed
+from tests.history.writing import sample_lines, timed
 from tests.running import cli, jsonl, piped, refused, until
 from tests.sounds import ROOT, of, programme, real, room
 
@@ -131,7 +130,7 @@ def test_a_category_named_in_format_1_keeps_its_name_and_attracts_its_scenes(sta
 def test_a_history_of_format_1_opens_whole_and_a_newer_one_is_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / "history.sqlite")) as db:
         db.executescript((ROOT / "tests/stored/history-1.sql").read_text())
-    expected = [json.loads(line) for line in (ROOT / "tests/stored/history-1.jsonl").read_text().splitlines()]
+    expected = sample_lines()
     assert jsonl("history", "--data-dir", tmp_path) == expected
     assert "radio (pinned)" in cli("categories", "--data-dir", tmp_path).stdout
     with closing(sqlite3.connect(tmp_path / "history.sqlite")) as db:

@@ -1,6 +1,5 @@
 """Retention belongs to the stream that set it, and does not trust a clock that has jumped."""
 
-import json
 import time
 
 import pytest
@@ -8,9 +7,8 @@ import pytest
 from streamscene.events import Title
 from streamscene.history.connection import SCHEMA_VERSION
 from streamscene.live import history_writer
-from tests.history.writing import DAY, NOW, connect, entry, labels, load_sample, spans, timed, writer
+from tests.history.writing import DAY, NOW, connect, entry, labels, load_sample, sample_lines, spans, timed, writer
 from tests.running import cli, jsonl
-from tests.sounds import ROOT
 
 
 @pytest.fixture
@@ -90,7 +88,7 @@ def layout(folder):
 @pytest.mark.parametrize("version", range(1, SCHEMA_VERSION + 1))
 def test_each_format_is_read_as_it_is_and_upgraded_whole(tmp_path, version):
     load_sample(tmp_path, version)
-    expected = [json.loads(line) for line in (ROOT / "tests/stored/history-1.jsonl").read_text().splitlines()]
+    expected = sample_lines()
     before = (tmp_path / "history.sqlite").read_bytes()
     assert jsonl("history", "--data-dir", tmp_path) == expected
     assert "radio (pinned)" in cli("categories", "--data-dir", tmp_path).stdout

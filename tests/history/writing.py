@@ -1,5 +1,6 @@
 """Histories for tests, written as `listen` writes them."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -44,3 +45,9 @@ def connect(folder):
 def load_sample(folder, version):
     with connect(folder) as db:
         db.executescript((ROOT / f"tests/stored/history-{version}.sql").read_text())
+
+
+def sample_lines():
+    """What the first release printed of the stored samples, and the one key that has been added since."""
+    lines = map(json.loads, (ROOT / "tests/stored/history-1.jsonl").read_text().splitlines())
+    return [line | {"effect": line["label"]} if line["type"] == "effect" else line for line in lines]

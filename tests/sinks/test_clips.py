@@ -66,4 +66,4 @@ def test_no_audio_is_stored_unasked(stack, tmp_path):
     listening = Listening(stack, "-", "--raw", RATE, stdin=subprocess.PIPE)
     listening.send(programme("SM"))
     listening.end(None)
-    assert [path.name for path in tmp_path.rglob("*.*")] == ["history.sqlite"]
+    assert {path.name for path in tmp_path.rglob("*.*")} == {"history.sqlite", "corrections.sqlite"}

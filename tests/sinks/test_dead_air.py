@@ -4,7 +4,9 @@ import asyncio
 
 import pytest
 
-from streamscene.config import Metrics, Mqtt
+from streamscene.config import Metrics, Mqtt, load_config
+from streamscene.control.switchboard import Switchboard
+from streamscene.effects.model import load_model
 from streamscene.events import DeadAir, Status, Window
 from streamscene.sinks.dashboard.state import DashboardState
 from streamscene.sinks.metrics import MetricsSink
@@ -24,7 +26,9 @@ EVENTS = {
 @pytest.mark.parametrize(("letters", "shown"), [("+wD-+www", "00100011"), ("+wD-+wdww", "001000000")])
 def test_it_returns_with_the_stream_only_if_the_silence_does(letters, shown):
     port = free_port()
-    topics = Topics(Mqtt(url=""), {"a": []}, {"a": "a"})
+    topics = Topics(
+        Mqtt(url=""), Switchboard(load_config(streams=[{"source": "x", "name": "a"}]), load_model(), None), {"a": "a"}
+    )
     dashboard = DashboardState({"a": {"dog": 0.5}}, {"a": "a"}, parents={}, asked_for=())
 
     async def follow():
@@ -36,7 +40,7 @@ def test_it_returns_with_the_stream_only_if_the_silence_does(letters, shown):
             dashboard.take(event)
             metrics.take([event])
             samples = await asyncio.to_thread(scrape, port)
-            assert topics.state()["streamscene/a/dead_air"] == (b"ON" if on else b"OFF")
+            assert dict(topics.state())["streamscene/a/dead_air"] == (b"ON" if on else b"OFF")
             assert dashboard.streams["a"].dead_air == samples["streamscene_dead_air", "a"] == on
             if letter == "-":
                 assert ("streamscene_level_dbfs", "a") not in samples

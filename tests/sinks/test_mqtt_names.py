@@ -62,7 +62,7 @@ def test_the_second_gives_way_and_they_never_swap(broker, tmp_path):
     first, second = (json.loads(payload) for topic, payload in client.state.items() if topic.startswith(DEVICE))
     assert (first["device"]["name"], second["device"]["name"]) == ("mic", "mic-2")
     ids = {entity["unique_id"] for each in (first, second) for entity in each["components"].values()}
-    assert len(ids) == 2 * len(first["components"]) == 30
+    assert len(ids) == 2 * len(first["components"]) == 38
 
 
 def test_three_that_start_at_once_get_a_name_each(broker, tmp_path):
