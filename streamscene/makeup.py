@@ -52,10 +52,7 @@ class DescribedScene(Scene):
 
 @dataclass(frozen=True, slots=True)
 class DescribedContext(Context):
-    """`makeup` is that of the sound since `since_s`, when it last seemed to change."""
-
     makeup: Makeup = field(kw_only=True)
-    since_s: float = field(kw_only=True)
     in_lull: bool = field(default=False, kw_only=True)  # none of PROGRAMME_EFFECTS is sounding
 
 
@@ -63,6 +60,10 @@ def makeup_of(event: Scene | Context) -> Makeup:
     if isinstance(event, DescribedScene | DescribedContext):
         return event.makeup
     return by_effects(event.effects)
+
+
+def changed_at_s(running: Context) -> float:
+    return running.start_s if running.since_s is None else running.since_s
 
 
 def by_effects(effects: dict[str, float]) -> Makeup:

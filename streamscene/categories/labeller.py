@@ -8,7 +8,15 @@ from streamscene.categories.catalogue import Catalogue, KnownCategory
 from streamscene.categories.rarity import Rarity
 from streamscene.categories.rules import Mute, is_muted, labelled, labelled_scene, mostly_in
 from streamscene.events import Context, Controls, Effect, EffectStart, Event, Scene, StreamEvent
-from streamscene.makeup import PROGRAMME_EFFECTS, DescribedContext, Makeup, makeup_of, plain_context, plain_scene
+from streamscene.makeup import (
+    PROGRAMME_EFFECTS,
+    DescribedContext,
+    Makeup,
+    changed_at_s,
+    makeup_of,
+    plain_context,
+    plain_scene,
+)
 
 _YOUNG_S = 8.0  # a running scene older than this that turns unlike any category may just be running into the next
 _PROGRAMME_SHARE = 0.6
@@ -131,7 +139,7 @@ class Labeller:
         self._unlike_since_s = None
         self.current = category.id
         if not self._changes or self._changes[-1][1] != category.id:
-            since_s = running.since_s if isinstance(running, DescribedContext) else running.start_s
+            since_s = changed_at_s(running)
             earlier = [change for change in self._changes[-_KEPT_CHANGES:] if change[0] < since_s]
             self._changes = [*earlier, (since_s, category.id)]
         self._context_fits = not _has_fallen_silent(category, running)

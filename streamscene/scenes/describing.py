@@ -10,7 +10,7 @@ import numpy as np
 
 from streamscene.events import Effect, EffectStart, StreamEvent
 from streamscene.features import MEL_BANDS, Floats
-from streamscene.makeup import PROGRAMME_EFFECTS, DescribedContext, DescribedScene, Makeup, Traits, coded
+from streamscene.makeup import PROGRAMME_EFFECTS, DescribedContext, DescribedScene, Makeup, Traits, changed_at_s, coded
 
 MIN_SHARE = 0.01  # an effect with a lower mean is left out of a scene's mix
 BACKGROUND_WEIGHT = 0.8  # in a texture, of the background's bands against the encoder's units
@@ -108,7 +108,7 @@ class Reports:
                     del self._sounding[event.effect]
                     self._ended.setdefault(event.effect, deque(maxlen=self._kept_events)).append(event)
                 case DescribedContext():
-                    makeup = self._with_reports(event.makeup, event.since_s, event.end_s)
+                    makeup = self._with_reports(event.makeup, changed_at_s(event), event.end_s)
                     event = self._context = replace(event, makeup=makeup, in_lull=self._in_lull())
                 case DescribedScene():
                     event = replace(event, makeup=self._with_reports(event.makeup, event.start_s, event.end_s))

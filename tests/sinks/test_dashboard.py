@@ -12,7 +12,9 @@ from multiprocessing.connection import Client
 import pytest
 from rich.style import Style
 
+from streamscene.events import Context, Scene
 from streamscene.sinks.dashboard.channel import cards_in
+from streamscene.sinks.dashboard.state import StreamState
 from streamscene.sinks.dashboard.text import COLOURS, band_of, wrapped
 from tests.running import COMMAND, Listening, piped, refused, until
 from tests.servers import free_port
@@ -150,3 +152,12 @@ def test_a_scenes_name_stands_out_from_its_band(category):
 def test_wrapping_loses_nothing():
     assert wrapped("no such 文字文字文字 path\x1b", 8) == ["no such", "文字文字", "文字", "path"]
     assert wrapped("", 8) == [""]
+
+
+def test_a_new_context_does_not_recolour_the_scene_before_it():
+    stream = StreamState("a", "home", {})
+    stream.take(Context("a", 0, 5, {}, category=1, since_s=0))
+    stream.take(Context("a", 0, 66, {}, category=2, since_s=61))
+    assert list(stream.scenes) == [(0, 1), (61, 2)]
+    stream.take(Scene("a", 0, 60, {"birds": 1}, 30, category=1))
+    assert list(stream.scenes) == [(0, 1), (60, 2)]

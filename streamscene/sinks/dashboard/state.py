@@ -17,6 +17,7 @@ from streamscene.effects.model import GENERAL_EFFECTS
 from streamscene.effects.showing import is_shown
 from streamscene.effects.thresholds import switched_on
 from streamscene.events import Event
+from streamscene.makeup import changed_at_s
 from streamscene.sinks.base import Batch
 from streamscene.sinks.console import describe
 from streamscene.sinks.dead_air import DeadAirSensor
@@ -28,6 +29,7 @@ MAX_SECONDS = 400  # of timeline, one to a column
 MAX_SCENES = 100
 MAX_NOTES = 60
 _LEAST_MARKED_SCORE = 0.1  # a lower one leaves no mark in the timeline
+_SAME_BOUNDARY_S = 5.0  # a change of context that follows a boundary so soon was that boundary
 _SILENCE_DB = -120.0
 _CORRECTED_SHOWN_S = 8.0  # after the last window in which a correction held an effect back
 
@@ -146,7 +148,7 @@ class StreamState:
             case events.Controls():
                 self.follow(event)
             case events.Context():
-                self.scenes[-1] = SceneStart(event.start_s, event.category)
+                self._follow_context(event)
             case events.Scene():
                 self._end_scene(event)
             case events.Status():
@@ -169,16 +171,27 @@ class StreamState:
             oldest = next(iter(self.marks))
             del self.marks[oldest]
 
+    def _follow_context(self, running: events.Context) -> None:
+        """A new context shows from where the sound changed, though no boundary has been announced there yet."""
+        if running.category != self.running_scene.category:
+            since_s = changed_at_s(running)
+            earlier = [start for start in self.scenes if start.start_s < since_s]
+            self.scenes = deque([*earlier, SceneStart(since_s, running.category)], maxlen=MAX_SCENES)
+
     def _end_scene(self, scene: events.Scene) -> None:
-        """A boundary is found late, so the context so far belongs to the next scene, unless nothing was heard."""
-        running = self.scenes.pop()
-        self.scenes.append(SceneStart(scene.start_s, scene.category))
-        self.scenes.append(SceneStart(scene.end_s, running.category if scene.effects else None))
+        """A boundary is found late, so the context at its time belongs to the next scene, unless nothing was heard."""
+        earlier = [start for start in self.scenes if start.start_s < scene.start_s]
+        later = [start for start in self.scenes if start.start_s > scene.end_s + _SAME_BOUNDARY_S]
+        context = self.scenes[max(0, len(self.scenes) - len(later) - 1)].category if scene.effects else None
+        own = [SceneStart(scene.start_s, scene.category), SceneStart(scene.end_s, context)]
+        self.scenes = deque([*earlier, *own, *later], maxlen=MAX_SCENES)
 
 
 def _words(event: events.StreamEvent) -> str:
     if isinstance(event, events.Status) and _is_pause(event):
         return event.reason
+    if isinstance(event, events.Clip):  # its address would fill the list
+        return f"clip of {event.effect} saved"
     return describe(event)
 
 
