@@ -1,4 +1,4 @@
-"""Load for `listen`: a loopback server of real-time WAV streams, a real broker, and what the process then uses."""
+"""Load for `listen` and for its peer: loopback stations and cameras, a real broker, and what the processes then use."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
@@ -16,67 +17,89 @@ import psutil
 
 from benchmarks import COMMAND
 from tests.running import start
-from tests.servers import Mosquitto, free_port
+from tests.servers import Mosquitto, Rtsp
 
-MEASURED_S = 25
+SETTLING_S = 12
+MEASURED_S = 24
 PACKET_S = 0.1
-SECOND = 32_000  # bytes
+_WAV_HEADER_BYTES = 44
+_APART_S = 7  # between two listeners' places in the recording
 
 
 class Load(NamedTuple):
-    cpu: float  # share of a core, without the sources' threads
-    all_cpu: float
+    cpu: float  # share of a core
     memory_mb: float
     lost_s: float
 
 
-def _serve(stack: ExitStack, recording: Path) -> int:
-    """Each listener gets the recording from a point of its own, at its pace, and out of step with the others."""
-    data, server = recording.read_bytes(), stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=999))
+def stations(stack: ExitStack, recording: Path, seconds: float, count: int) -> list[str]:
+    """Each listener gets a recording of constant bit rate from a point of its own, at its pace, and out of step."""
+    data = recording.read_bytes()
+    header = data[:_WAV_HEADER_BYTES] if recording.suffix == ".wav" else b""
+    size = 2 * round((len(data) - len(header)) / seconds * PACKET_S / 2)
+    server = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=999))
 
     def feed(connection: socket.socket, n: int) -> None:
         with connection, suppress(OSError):
             connection.recv(9999)
             time.sleep(n * 0.377 % 1)
-            connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + data[:44])
-            began, size = time.monotonic(), int(PACKET_S * SECOND)
-            for sent, at in enumerate(range(44 + n * 15 * SECOND, len(data), size)):
+            connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + header)
+            began = time.monotonic()
+            first = len(header) + size * round(n * _APART_S % (seconds / 2) / PACKET_S)
+            for sent, at in enumerate(range(first, len(data), size)):
                 time.sleep(max(0.0, began + sent * PACKET_S - time.monotonic()))
                 connection.sendall(data[at : at + size])
 
     def accept() -> None:
         with suppress(OSError):
             for n in range(10**9):
-                threading.Thread(target=feed, args=(server.accept()[0], n % 200), daemon=True).start()
+                threading.Thread(target=feed, args=(server.accept()[0], n), daemon=True).start()
 
     threading.Thread(target=accept, daemon=True).start()
-    return server.getsockname()[1]
+    return [f"http://127.0.0.1:{server.getsockname()[1]}/{n}" for n in range(count)]
 
 
-def _cpu_s(pid: int) -> dict[int, int]:
-    return {
-        int(t.name): int((t / "schedstat").read_text().split()[0]) / 1e9 for t in Path(f"/proc/{pid}/task").iterdir()
-    }
+def cameras(stack: ExitStack, recording: Path, codec: str, count: int) -> list[str]:
+    """One real RTSP server, and so many readers of one publisher."""
+    server = Rtsp(stack).start()
+    server.publish("camera", "-i", recording, "-c:a", *codec.split())
+    return [server.url(f"camera?n={n}") for n in range(count)]
+
+
+def _cpu(processes: Sequence[subprocess.Popen]) -> float:
+    """The share of a core that they use, once they have settled."""
+
+    def used_s() -> float:
+        threads = (thread for process in processes for thread in Path(f"/proc/{process.pid}/task").iterdir())
+        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1e9
+
+    time.sleep(SETTLING_S + len(processes) / 10)
+    before_s = used_s()
+    time.sleep(MEASURED_S)
+    assert all(process.poll() is None for process in processes)
+    return (used_s() - before_s) / MEASURED_S
+
+
+def decoding(sources: Sequence[str]) -> float:
+    """The share of a core that an ffmpeg for each takes to give 16 kHz mono."""
+    options = ["-rtsp_transport", "tcp"] if sources[0].startswith("rtsp") else []
+    output = ["-ac", 1, "-ar", 16000, "-f", "s16le", "-"]
+    with ExitStack() as stack:
+        return _cpu([start(stack, "ffmpeg", "-nostdin", *options, "-i", source, *output) for source in sources])
 
 
 def _length_s(span: dict[str, str]) -> float:
     return (datetime.fromisoformat(span["end_time"]) - datetime.fromisoformat(span["start_time"])).total_seconds()
 
 
-def load(stack: ExitStack, recording: Path, streams: int, *options: str) -> Load:
-    """With no streams, it listens to a port that refuses."""
-    folder, port = (
-        Path(stack.enter_context(tempfile.TemporaryDirectory())),
-        _serve(stack, recording) if streams else free_port(),
-    )
-    sources = [f"http://127.0.0.1:{port}/{n}" for n in range(max(streams, 1))]
-    options = ("--mqtt", Mosquitto(stack).start().url, "--data-dir", str(folder), "--format", "lines", *options)
+def load(stack: ExitStack, sources: Sequence[str], *options: str, all_heard: bool = True) -> Load:
+    """With MQTT and a history."""
+    folder = stack.enter_context(tempfile.TemporaryDirectory())
+    options = ("--mqtt", Mosquitto(stack).start().url, "--data-dir", folder, "--format", "lines", *options)
     terminal = os.environ | {"FORCE_COLOR": "1", "TERM": "xterm-256color", "COLUMNS": "160", "LINES": "50"}
     process = start(stack, *COMMAND, "listen", *sources, *options, env=terminal)
-    time.sleep(12)
-    before = _cpu_s(process.pid)
-    time.sleep(MEASURED_S)
-    used = {thread: (s - before.get(thread, 0)) / MEASURED_S for thread, s in _cpu_s(process.pid).items()}
+    time.sleep(len(sources) / 20)
+    cpu = _cpu([process])
     memory_mb = psutil.Process(process.pid).memory_info().rss / 2**20
     process.terminate()
     process.wait()
@@ -84,8 +107,5 @@ def load(stack: ExitStack, recording: Path, streams: int, *options: str) -> Load
         [*COMMAND, "history", "--data-dir", folder, "--format", "jsonl"], stderr=subprocess.DEVNULL
     )
     spans = list(map(json.loads, history.splitlines()))
-    assert len({span["stream"] for span in spans}) == streams
-    lost_s = sum(_length_s(span) for span in spans if span["type"] == "gap")
-    # The loop's thread and the analysis's are the two oldest that work; each source's thread receives and decodes.
-    own = [thread for thread in sorted(used) if used[thread]][:2]
-    return Load(sum(used[thread] for thread in own), sum(used.values()), memory_mb, lost_s)
+    assert not all_heard or len({span["stream"] for span in spans}) == len(sources)
+    return Load(cpu, memory_mb, lost_s=sum(_length_s(span) for span in spans if span["type"] == "gap"))

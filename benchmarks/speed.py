@@ -1,6 +1,8 @@
 """The speed table. Ratios come from this one run, in CPU time on one core unless a row says otherwise.
 
-python -m benchmarks.speed [ROW...]      rows: wav recipe codecs clips push live jobs start memory growth idle
+python -m benchmarks.speed [ROW...]
+
+rows: formats stations cameras many wav recipe clips push features jobs start memory growth idle
 """
 
 import os
@@ -17,8 +19,17 @@ import numpy as np
 import soundfile
 
 from benchmarks import COMMAND, SHARED, WORK, composed, live, row
+from tests.servers import free_port
 
 RATE = 16_000
+STEREO = "-af pan=stereo|c0=c0|c1=0.7*c0"
+MP3 = f"{STEREO} -ar 44100 -b:a 128k -compression_level 7"
+FORMATS = {  # what, a file's name and FFmpeg's options
+    "44.1 kHz stereo MP3": ("stereo.mp3", MP3),
+    "44.1 kHz stereo AAC": ("stereo.m4a", f"{STEREO} -ar 44100 -b:a 128k -aac_coder fast"),
+    "48 kHz stereo WAV": ("stereo.wav", f"{STEREO} -ar 48000"),
+}
+STATIONS = 40
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 
@@ -62,8 +73,17 @@ def clips(count: int) -> Path:
 
 
 @cache
-def analyze(path: Path, jobs: int = 1, repeats: int = 3) -> Cost:
-    return cost(*COMMAND, "analyze", path, "--jobs", jobs, "--format", "jsonl", repeats=repeats, cores=jobs)
+def encoded(name: str, seconds: int, options: str) -> Path:
+    if not (path := WORK / f"{seconds}-s-{name}").exists():
+        subprocess.run(["ffmpeg", "-nostdin", "-i", wav(seconds), *options.split(), path], check=True, **QUIET)
+    return path
+
+
+@cache
+def analyze(path: Path, jobs: int = 1, repeats: int = 3, options: str = "") -> Cost:
+    return cost(
+        *COMMAND, "analyze", path, "--jobs", jobs, "--format", "jsonl", *options.split(), repeats=repeats, cores=jobs
+    )
 
 
 def after_start(path: Path) -> float:
@@ -101,14 +121,22 @@ def recipe_row() -> None:
     row("the same, against librosa and 13 of hmmlearn's mixture HMMs", "40x", f"{theirs / after_start(wav(3600)):.0f}x")
 
 
-def codecs_row() -> None:
-    for suffix, rate in (("mp3", 44100), ("m4a", 44100), ("opus", 48000)):
-        if not (path := WORK / f"hour.{suffix}").exists():
-            stereo = ["-af", "pan=stereo|c0=c0|c1=0.7*c0", "-ar", str(rate), "-b:a", "96k", "-compression_level", "7"]
-            subprocess.run(["ffmpeg", "-nostdin", "-i", wav(3600), *stereo, path], check=True, **QUIET)
+def formats_row() -> None:
+    for what, (name, options) in FORMATS.items():
+        path = encoded(name, 3600, options)
         decoding = cost("ffmpeg", "-nostdin", "-v", "error", "-i", path, "-ac", 1, "-ar", RATE, "-f", "null", "-").cpu_s
-        ratio = after_start(path) / (decoding + after_start(wav(3600)))
-        row(f"`analyze`, 1 h of {suffix}, against ffmpeg plus the WAV", "at most 1.3x", f"{ratio:.2f}x")
+        theirs, ours = decoding + 3600 * yamnet(), analyze(path).cpu_s
+        row(f"`analyze`, 1 h of {what}", "3x the peer", f"{theirs / ours:.1f}x ({ours:.1f} s against {theirs:.1f} s)")
+
+
+def features_row() -> None:
+    from streamscene.effects.model import load_model
+
+    every_class = f"--enable {','.join(load_model().classes)}"
+    for what, options in (("`--loudness`", "--loudness"), ("`--repeats`", "--repeats"), ("521 classes", every_class)):
+        small, large = (encoded("stereo.mp3", seconds, MP3) for seconds in (10, 3600))
+        short, long = (analyze(path, options=options).cpu_s / analyze(path).cpu_s for path in (small, large))
+        row(f"{what}, against plain `analyze` on 10 s and 1 h of MP3", "", f"{short:.1f}x, {long:.1f}x")
 
 
 def clips_row() -> None:
@@ -126,19 +154,44 @@ def push_row() -> None:
             analyzer.push(block)
         return time.process_time() - began
 
-    row("`Analyzer.push`, 20 ms blocks", "1.5x YAMNet", f"{1200 * yamnet() / min(once() for _ in range(3)):.2f}x")
+    row("`Analyzer.push`, 20 ms blocks", "2x YAMNet", f"{1200 * yamnet() / min(once() for _ in range(3)):.2f}x")
 
 
 @cache
 def listening(streams: int, *options: str) -> live.Load:
+    """To 8 kHz WAV."""
     with ExitStack() as stack:
-        return live.load(stack, wav(3600), streams, *options)
+        path = encoded("8k.wav", 3600, "-ar 8000 -bitexact -map_metadata -1")
+        return live.load(stack, live.stations(stack, path, 3600, streams), *options)
 
 
-def live_row() -> None:
-    load, theirs = listening(200), 200 * yamnet()
-    text = f"{load.lost_s:.0f} s lost; {load.cpu / theirs:.2f}x, or {load.all_cpu / theirs:.2f}x with decoding"
-    row("`listen`, 200 streams, MQTT and history", "none lost, at most 0.5x YAMNet's CPU", text)
+def _against_peer(what: str, target: str, stack: ExitStack, sources: list[str]) -> live.Load:
+    theirs = live.decoding(sources) + len(sources) * yamnet()
+    ours = live.load(stack, sources)
+    shares = f"{ours.cpu:.1%} of a core against {theirs:.1%}"
+    row(f"`listen`, {len(sources)} {what}", f"{target} the peer", f"{theirs / ours.cpu:.1f}x ({shares})")
+    return ours
+
+
+def stations_row() -> None:
+    path = encoded("stereo.mp3", 3600, MP3)
+    yamnet()
+    with ExitStack() as stack:
+        ours = _against_peer("MP3 stations", "2.2x", stack, live.stations(stack, path, 3600, STATIONS))
+    ratio = ours.cpu / STATIONS / (after_start(path) / 3600)
+    row("the same, against `analyze` on the same audio", "at most 1.5x the cost", f"{ratio:.1f}x")
+
+
+def cameras_row() -> None:
+    yamnet()
+    for what, codec in (("G.711", "pcm_mulaw -ar 8000"), ("AAC", "aac -ar 16000")):
+        with ExitStack() as stack:
+            _against_peer(f"{what} cameras over RTSP", "2.5x", stack, live.cameras(stack, wav(3600), codec, STATIONS))
+
+
+def many_row() -> None:
+    load = listening(500)
+    row("`listen`, 500 streams of 8 kHz", "no audio lost", f"{load.lost_s:.0f} s lost, with {load.cpu:.0%} of a core")
 
 
 def jobs_row() -> None:
@@ -157,9 +210,12 @@ def start_row() -> None:
 
 
 def memory_row() -> None:
-    one, many = listening(1).memory_mb, listening(200).memory_mb
-    row("memory of `listen`", "200 MB, and 3 MB a stream", f"{one:.0f} MB, and {(many - one) / 199:.1f} MB")
+    one, many = listening(1).memory_mb, listening(500).memory_mb
+    row("memory of `listen`", "200 MB, and 3 MB a stream", f"{one:.0f} MB, and {(many - one) / 499:.1f} MB")
     ratio = analyze(wav(36000), 1, 1).peak_mb / analyze(wav(60)).peak_mb
+    surround = encoded("surround.flac", 300, "-ar 96000 -sample_fmt s32 -af pan=5.1|FL=c0|FR=c0|FC=c0|BL=c0|BR=c0")
+    peaks = [f"{analyze(path).peak_mb:.0f} MB" for path in (encoded("stereo.mp3", 3600, MP3), surround)]
+    row("memory of `analyze`: stereo MP3; 96 kHz 5.1 FLAC", "under 150 MB", "; ".join(peaks))
     row("memory of `analyze`, 10 h against 1 min", "at most 1.2x", f"{ratio:.2f}x")
 
 
@@ -167,13 +223,11 @@ def growth_row() -> None:
     from streamscene.categories.catalogue import Catalogue
     from streamscene.categories.table import cluster
     from streamscene.config import load_profile
-    from streamscene.effects.model import load_model
+    from tests.categories.mixes import mix, textured
 
     def recluster(count: int) -> float:
-        rng, names, profile = np.random.default_rng(0), load_model().effects, load_profile("home")
-        kinds = rng.dirichlet([0.05] * len(names), 12) * 10 + 0.02
-        shares = (rng.dirichlet(kinds[n % 12]).tolist() for n in range(count))
-        mixes = [{name: share for name, share in zip(names, own, strict=True) if share > 0.01} for own in shares]
+        rng, profile = np.random.default_rng(0), load_profile("home")
+        mixes = [textured(n % 12, rng, mix(n % 5, rng)) for n in range(count)]
         began = time.process_time()
         Catalogue("home", profile).adopt(mixes, [None] * count, cluster(mixes, profile))
         return time.process_time() - began
@@ -185,7 +239,9 @@ def growth_row() -> None:
 
 
 def idle_row() -> None:
-    row("`listen` with its source down", "does not spin", f"{listening(0).all_cpu:.2%} of a core")
+    with ExitStack() as stack:
+        refused = live.load(stack, [f"http://127.0.0.1:{free_port()}"], all_heard=False)
+    row("`listen` with its source down", "does not spin", f"{refused.cpu:.2%} of a core")
     plain, drawn = listening(10), listening(10, "--format", "dashboard")
     row("the dashboard, against analysing its ten streams", "under 1x", f"{(drawn.cpu - plain.cpu) / plain.cpu:.2f}x")
 

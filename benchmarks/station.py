@@ -55,9 +55,9 @@ def corpus(label: str, folds: tuple[int, ...]) -> list[Recording]:
 
 
 def unlabelled() -> Iterator[np.ndarray]:
-    """The pool and the field recordings: ten hours that share nothing with the corpus."""
-    for path in [*sorted((SHARED / "field").rglob("*.opus")), *sorted((SHARED / "pool").rglob("*.opus"))]:
-        yield load(path)
+    """The pool and the field recordings: ten hours. The songs are left out, since the corpus has parts of two."""
+    for folder in ("field/places", "field/radio", "pool"):
+        yield from map(load, sorted((SHARED / folder).rglob("*.opus")))
 
 
 def excerpt(samples: np.ndarray, seconds: float, rng: np.random.Generator) -> np.ndarray:
