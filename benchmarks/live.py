@@ -12,14 +12,15 @@ from contextlib import ExitStack, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote
 
 import psutil
 
 from benchmarks import COMMAND
 from tests.running import start
-from tests.servers import Mosquitto, Rtsp
+from tests.servers import PASSWORD, Mosquitto, Rtsp
 
-SETTLING_S = 12
+SETTLING_S = 14
 MEASURED_S = 24
 PACKET_S = 0.1
 _WAV_HEADER_BYTES = 44
@@ -59,11 +60,12 @@ def stations(stack: ExitStack, recording: Path, seconds: float, count: int) -> l
     return [f"http://127.0.0.1:{server.getsockname()[1]}/{n}" for n in range(count)]
 
 
-def cameras(stack: ExitStack, recording: Path, codec: str, count: int) -> list[str]:
-    """One real RTSP server, and so many readers of one publisher."""
+def cameras(stack: ExitStack, recording: Path, count: int) -> list[str]:
+    """A real RTSP server. Each camera sends at its own moments."""
     server = Rtsp(stack).start()
-    server.publish("camera", "-i", recording, "-c:a", *codec.split())
-    return [server.url(f"camera?n={n}") for n in range(count)]
+    for n in range(count):
+        server.publish(f"camera{n}", "-ss", n * _APART_S, "-i", recording, "-c:a", "copy")
+    return [server.url(f"camera{n}", quote(PASSWORD, safe="")) for n in range(count)]
 
 
 def _cpu(processes: Sequence[subprocess.Popen]) -> float:

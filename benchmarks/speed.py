@@ -29,6 +29,10 @@ FORMATS = {  # what, a file's name and FFmpeg's options
     "44.1 kHz stereo AAC": ("stereo.m4a", f"{STEREO} -ar 44100 -b:a 128k -aac_coder fast"),
     "48 kHz stereo WAV": ("stereo.wav", f"{STEREO} -ar 48000"),
 }
+CAMERAS = {
+    "G.711": ("camera.mka", "-af aresample=8000,asetnsamples=320 -c:a pcm_mulaw"),  # packets of 40 ms
+    "AAC": ("camera.m4a", "-c:a aac -b:a 32k"),
+}
 STATIONS = 40
 QUIET = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
@@ -184,14 +188,17 @@ def stations_row() -> None:
 
 def cameras_row() -> None:
     yamnet()
-    for what, codec in (("G.711", "pcm_mulaw -ar 8000"), ("AAC", "aac -ar 16000")):
+    for what, (name, options) in CAMERAS.items():
         with ExitStack() as stack:
-            _against_peer(f"{what} cameras over RTSP", "2.5x", stack, live.cameras(stack, wav(3600), codec, STATIONS))
+            sources = live.cameras(stack, encoded(name, 600, options), STATIONS)
+            _against_peer(f"{what} cameras over RTSP", "2.5x", stack, sources)
 
 
 def many_row() -> None:
-    load = listening(500)
-    row("`listen`, 500 streams of 8 kHz", "no audio lost", f"{load.lost_s:.0f} s lost, with {load.cpu:.0%} of a core")
+    for count in (200, 500):
+        load = listening(count)
+        text = f"{load.lost_s:.0f} s lost, with {load.cpu:.0%} of a core"
+        row(f"`listen`, {count} streams of 8 kHz", "no audio lost", text)
 
 
 def jobs_row() -> None:
@@ -210,8 +217,8 @@ def start_row() -> None:
 
 
 def memory_row() -> None:
-    one, many = listening(1).memory_mb, listening(500).memory_mb
-    row("memory of `listen`", "200 MB, and 3 MB a stream", f"{one:.0f} MB, and {(many - one) / 499:.1f} MB")
+    one, many = listening(1).memory_mb, listening(200).memory_mb
+    row("memory of `listen`", "200 MB, and 3 MB a stream", f"{one:.0f} MB, and {(many - one) / 199:.1f} MB")
     ratio = analyze(wav(36000), 1, 1).peak_mb / analyze(wav(60)).peak_mb
     surround = encoded("surround.flac", 300, "-ar 96000 -sample_fmt s32 -af pan=5.1|FL=c0|FR=c0|FC=c0|BL=c0|BR=c0")
     peaks = [f"{analyze(path).peak_mb:.0f} MB" for path in (encoded("stereo.mp3", 3600, MP3), surround)]

@@ -307,7 +307,7 @@ def cocluster_by_gain(table: Floats, least_gain: float, seed: int = 0) -> Labels
         within_doubt = bits < _ALWAYS_ALIKE_BITS + doubt_bits + doubt_bits[:, None]
         return within_doubt | ((bits < _NEVER_ALIKE_BITS) & (losses < least_gain * unexplained_bits))
 
-    labels = _merge_while_alike(rows, labels, alike_in)
+    labels = _merge_while_alike(rows.astype(np.float32), labels, alike_in)  # whose logarithms cost a quarter
     groups = _compact(_far_apart(_summed(rows, labels).T, _WIDE_GROUPS, rng))
     labels = refine(rows, labels, groups, rounds=_FINAL_ROUNDS).categories
     return _compact(_log_likelihoods(table, _summed(rows, labels).astype(table.dtype)).argmax(axis=1))

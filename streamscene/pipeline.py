@@ -19,6 +19,7 @@ from streamscene.corrections.marks import Trace
 from streamscene.corrections.sorting import Corrections
 from streamscene.corrections.tracer import Tracer
 from streamscene.effects.choice import Choice
+from streamscene.effects.encoder import Heard
 from streamscene.effects.levels import ActivityTracker, DeadAirTracker, Hush, LevelTracker
 from streamscene.effects.model import GENERAL_EFFECTS, Model
 from streamscene.effects.scoring import WINDOW_LAG_HOPS, Memory, Windows, score, score_together
@@ -33,7 +34,7 @@ from streamscene.scenes.describing import Describer, Reports
 from streamscene.scenes.edges import FORMAT_1_DISCOUNTS, Edges
 from streamscene.scenes.joins import is_one_scene
 from streamscene.scenes.projection import projected, scene_features
-from streamscene.scenes.tracker import Heard, SceneTracker, segmenter_for
+from streamscene.scenes.tracker import SceneTracker, SceneWindows, segmenter_for
 from streamscene.timeline.periods import HOUR_S
 
 BATCH_HOPS = 128  # bounds the memory of a push of any size
@@ -263,9 +264,9 @@ def unheard(stream: str, start_s: float, end_s: float, reason: str) -> list[Stre
     return [Gap(stream, start_s, end_s, reason), Scene(stream, start_s, end_s, effects={}, typical_s=start_s)]
 
 
-def advance(pipelines: Sequence[Pipeline], hops: Sequence[Floats]) -> list[StreamEvent]:
-    """Give each pipeline its next hops (n, 8000), in one call of the model that they share."""
-    scored = score_together(pipelines[0].model, [pipeline.memory() for pipeline in pipelines], hops)
+def advance(pipelines: Sequence[Pipeline], hops: Sequence[Floats], heard: Heard) -> list[StreamEvent]:
+    """Give each pipeline its next hops (n, 8000). The encoder that they share has heard those, end to end."""
+    scored = score_together(pipelines[0].model, [pipeline.memory() for pipeline in pipelines], hops, heard)
     events: list[StreamEvent] = []
     for pipeline, own, windows in zip(pipelines, hops, scored, strict=True):
         events += pipeline.interpret(own, windows)
@@ -344,7 +345,7 @@ class _Run:
         decided += self._effects.push(believed, windows.confidence, dead_air)
         decided += by_level
         decided += self._scenes.push(
-            Heard(self._shares(specific), vectors, discounts, windows.features, windows.level_db)
+            SceneWindows(self._shares(specific), vectors, discounts, windows.features, windows.level_db)
         )
         decided.sort(key=itemgetter(0))  # so that the size of a push cannot change the order
         if self.tracer:

@@ -17,7 +17,7 @@ from streamscene.scenes.describing import Describer
 from streamscene.scenes.edges import Edges, cues_of, edge_features
 from streamscene.scenes.joins import Side, join_features
 from streamscene.scenes.projection import projected
-from streamscene.scenes.tracker import Heard, SceneTracker, segmenter_for
+from streamscene.scenes.tracker import SceneTracker, SceneWindows, segmenter_for
 from streamscene.segmentation import DISCOUNT_LAG
 from streamscene.timeline.sheets import labels_of
 
@@ -84,7 +84,7 @@ def _judged(example: Example, model: Model, profile: Profile, edges: Edges) -> l
     windows, segmenter = example.windows, segmenter_for(profile, hindsight=True)
     tracker = SceneTracker("", Describer(model.effects, None), segmenter, 0, context=False, joins=is_one_scene)
     discounts = edges.discounts(example.vectors, windows)
-    tracker.push(Heard(windows.confidence, example.vectors, discounts, windows.features, windows.level_db))
+    tracker.push(SceneWindows(windows.confidence, example.vectors, discounts, windows.features, windows.level_db))
     tracker.finish(len(discounts) * HOP_S)
     return judged
 

@@ -9,10 +9,11 @@ from typing import Any
 import av
 
 from streamscene.audio.cutter import Cutter, Hops, Tail
-from streamscene.audio.pieces import Audio, Piece, Titled
+from streamscene.audio.pieces import Audio, Piece, Titled, length_s
 from streamscene.errors import HopelessInputError, InputError
 from streamscene.features import SAMPLE_RATE_HZ
 from streamscene.live.clock import steady_s
+from streamscene.live.naps import Naps, Turns
 from streamscene.live.recorder import Recorder
 from streamscene.live.ring import Hop, Offline, Outlook, Ring
 from streamscene.net.backoff import Backoff
@@ -20,7 +21,7 @@ from streamscene.sources.base import STALL_S, Source
 
 STOPPED = Offline("stopped", Outlook.ENDED)
 _STEADY_S = 10.0  # a connection that lasted this long starts the back-off afresh
-_ROOM_POLL_S = 0.005  # how often a waiting source looks for room in the ring
+_STOP_POLL_S = 0.25  # how often a source that waits for room in the ring looks whether it is to stop
 _BURST_WAIT_S = 2.0  # even a source that cannot wait gives the analysis this long to make room for a burst
 _WATCH_S = 2.0  # stalls are looked for more often than this, unless the process itself is held up
 
@@ -39,6 +40,7 @@ class Feed:
         self._cutter = cutter or Cutter()
         self._alive_at = time.monotonic()  # of the last sample, or the start of the present or coming attempt
         self._watched_at = self._alive_at
+        self.turns: Turns | None = None  # set while it is one of many, and is to nap
         self.paused = False  # while it is, nothing is recorded
         source.tap = self._record if recorder or not source.patient else None  # a reload may ask for a recorder
 
@@ -89,12 +91,15 @@ class Feed:
         """Connect once, deliver for as long as that lasts, and say why it is over."""
         source = self.source
         source.abandoned = False
+        naps = Naps(source.stop)
         try:
             with closing(source.pieces()) as pieces:
                 for piece in pieces:
                     if source.stop.is_set() or (source.abandoned and not source.patient):
                         break
                     self._deliver(piece)
+                    if (turns := self.turns) and source.buffered and isinstance(piece, Audio):
+                        naps.after(length_s(piece), turns)
         except HopelessInputError as error:
             return Offline(str(error), Outlook.FAILED)
         except InputError as error:
@@ -102,6 +107,8 @@ class Feed:
         except Exception as error:  # one source's fault must not end the others; its text may hold the address
             outlook = Outlook.FAILED if source.patient else Outlook.RETRYING
             return Offline(f"it failed with {type(error).__name__}", outlook)
+        finally:
+            naps.end_turn()
         outlook = Outlook.ENDED if source.finite and not source.abandoned else Outlook.RETRYING
         return Offline("it has ended", outlook)
 
@@ -129,15 +136,17 @@ class Feed:
 
     def _wait_for_room(self) -> None:
         while self.ring.crowded:
-            if self.source.stop.wait(_ROOM_POLL_S):
+            if self.source.stop.is_set():
                 return
+            self.ring.wait_until_taken(_STOP_POLL_S)
             self._alive_at = time.monotonic()
 
     def _wait_out_burst(self) -> None:
         deadline = time.monotonic() + _BURST_WAIT_S
         while self.ring.about_to_drop and time.monotonic() < deadline:
-            if self.source.stop.wait(_ROOM_POLL_S):
+            if self.source.stop.is_set():
                 return
+            self.ring.wait_until_taken(_STOP_POLL_S)
 
     def _break_off(self, offline: Offline) -> None:
         if self._recording:

@@ -18,18 +18,22 @@ from streamscene.makeup import Makeup
 ENOUGH_GROWTH = 0.05  # new scenes, as a share of all, that could well change the categories
 SHORTEST_WAIT_S = 20.0  # between clusterings, when there is enough growth
 LONGEST_WAIT_S = 900.0  # when there is any
+_MOST_LOAD = 0.002  # of a core: after a clustering that took long, even enough growth waits longer
 
 
 class _Clustered(NamedTuple):
     rows: list[int]
     makeups: list[Makeup]
     clustering: Clustering
+    took_s: float
 
 
 def _cluster(scenes: Sequence[StoredScene], profile: Profile) -> _Clustered:
     """The only step that runs on the pool's thread. It touches neither the history nor the catalogue."""
+    began_s = time.thread_time()
     makeups = [scene.makeup() for scene in scenes]
-    return _Clustered([scene.row for scene in scenes], makeups, cluster(makeups, profile))
+    clustering = cluster(makeups, profile)
+    return _Clustered([scene.row for scene in scenes], makeups, clustering, time.thread_time() - began_s)
 
 
 class Reclusterer:
@@ -42,6 +46,7 @@ class Reclusterer:
         self._records = records
         self._pool = pool
         self._new_scenes = 0
+        self._last_took_s = 0.0
         self._last_started_at = time.monotonic()
         self._work: Future[_Clustered] | None = None
 
@@ -64,6 +69,7 @@ class Reclusterer:
         if work is None or not work.done():
             return []
         self._work = None
+        self._last_took_s = work.result().took_s
         return self._take_over(catalogue, work.result())
 
     def _is_due(self, catalogue: Catalogue) -> bool:
@@ -71,7 +77,7 @@ class Reclusterer:
             return False
         waited_s = time.monotonic() - self._last_started_at
         if self._new_scenes >= ENOUGH_GROWTH * catalogue.scene_count():
-            return waited_s >= SHORTEST_WAIT_S
+            return waited_s >= min(max(SHORTEST_WAIT_S, self._last_took_s / _MOST_LOAD), LONGEST_WAIT_S)
         return waited_s >= LONGEST_WAIT_S
 
     def _start(self, catalogue: Catalogue) -> None:

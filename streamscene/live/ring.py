@@ -46,6 +46,7 @@ class Ring:
         """`wake` is set whenever there is something to take."""
         self._wake = wake
         self._lock = threading.Lock()
+        self._taken = threading.Condition(self._lock)
         self._items: deque[Item] = deque()
         self._dropped_s = 0.0
         self._dropped_title: Titled | None = None
@@ -60,6 +61,11 @@ class Ring:
     def about_to_drop(self) -> bool:
         """It is full, and has lost no audio yet."""
         return len(self._items) == CAPACITY and not self._dropped_s
+
+    def wait_until_taken(self, most_s: float) -> None:
+        with self._lock:
+            if self._items:
+                self._taken.wait(most_s)
 
     def put(self, item: Item) -> None:
         with self._lock:
@@ -84,6 +90,7 @@ class Ring:
             self._dropped_s = 0.0
             self._dropped_title = None
             self._dropped_break = None
+            self._taken.notify()
         return items
 
     def _drop_oldest(self) -> None:

@@ -8,6 +8,7 @@ from datetime import UTC
 from functools import partial
 from typing import NamedTuple
 
+from streamscene.arrays import joined
 from streamscene.audio.cutter import Cutter
 from streamscene.audio.tracks import TrackChoice
 from streamscene.config import Config, Stream
@@ -20,6 +21,7 @@ from streamscene.features import Floats
 from streamscene.live.clock import StreamClock
 from streamscene.live.feed import Feed
 from streamscene.live.live_stream import LiveStream
+from streamscene.live.naps import Turn, Turns
 from streamscene.live.recorder import Recorder
 from streamscene.live.watchlists import Watchlists
 from streamscene.pipeline import Pipeline, advance
@@ -32,6 +34,8 @@ log = logging.getLogger("streamscene")
 _BATCH_HOPS = 256  # of all streams together; bounds the memory of one call of the model
 _FEW_STREAMS = 4  # up to this many, each hop is analysed as soon as it arrives
 _GATHER_S = 0.25  # with more, hops wait up to this long for each other, since a larger batch costs less per hop
+_MANY_STREAMS = 16  # with more, connections are read once a second, unless clips are watched for in them
+_LONGEST_TURN_S = 5.0
 _OPENING_SETTINGS = ("source", "username", "password_env", "ca_file", "raw", "track", "channel", "loudness")
 _STOP_WAIT_S = 0.7  # for all the sources' threads together
 
@@ -60,6 +64,8 @@ class LocalStreams:
     ) -> None:
         """`sources` stand in for what the streams of those names would open."""
         self._wake = threading.Event()
+        self._turns = Turns()
+        self._turn = Turn(0)
         self._stopping = False
         self._model = model
         self._config = config
@@ -213,12 +219,16 @@ class LocalStreams:
 
     def poll(self, wait_s: float = 1.0) -> list[Output]:
         """Wait a while for audio, and give the events that it settles."""
+        self._turn.end()
         self._wait_for_audio(wait_s)
         stopping = self._stopping  # read once, since another thread may set it
         if stopping:
             self._stop_sources()
+        are_many = len(self._streams) > _MANY_STREAMS
+        self._turn = self._turns.take(_LONGEST_TURN_S)  # until the next poll, since storing and sending are work too
         outputs: list[Output] = []
-        for stream in self._streams.values():
+        for name, stream in self._streams.items():
+            stream.feed.turns = self._turns if are_many and not self._settings[name].watch else None
             stream.collect(stopping)
             if not stream.busy:
                 outputs += map(stream.stamped, stream.watch_for_stall(self._polled_at))
@@ -260,7 +270,10 @@ class LocalStreams:
             for pipeline, own in zip(pipelines, hops, strict=True):
                 outputs.append(Sound(pipeline.stream, pipeline.time_s, own))
         if pipelines:
-            outputs += advance(pipelines, hops)
+            self._turn.end()  # the encoder does not need Python's lock, so the sources can have the other core
+            heard = pipelines[0].model.encoder.hear(joined(hops))
+            self._turn = self._turns.take_next(_LONGEST_TURN_S)
+            outputs += advance(pipelines, hops, heard)
         return outputs
 
     def _stamped(self, output: Output) -> Output:

@@ -38,7 +38,7 @@ def segmenter_for(profile: Profile, scene_length: float = 1.0, hindsight: bool =
     return Segmenter(search, block=block, delay=delay, shortest=shortest, fade=round(FADE_S / HOP_S))
 
 
-class Heard(NamedTuple):
+class SceneWindows(NamedTuple):
     """Consecutive windows."""
 
     shares: Floats  # (n, effects)
@@ -47,8 +47,8 @@ class Heard(NamedTuple):
     features: Floats  # (n, features), from the encoder
     level_db: Floats  # (n,)
 
-    def part(self, start: int, end: int) -> Heard:
-        return Heard(*(field[start:end] for field in self))
+    def part(self, start: int, end: int) -> SceneWindows:
+        return SceneWindows(*(field[start:end] for field in self))
 
     def totals(self) -> Totals:
         return totals_of(self.shares, self.features, self.level_db)
@@ -60,15 +60,15 @@ class _Held:
     def __init__(self) -> None:
         self.first = 0  # these two are places in the stream
         self.end = 0
-        self._parts: list[Heard] = []
+        self._parts: list[SceneWindows] = []
 
-    def add(self, heard: Heard) -> None:
-        self._parts.append(heard)
-        self.end += len(heard.shares)
+    def add(self, windows: SceneWindows) -> None:
+        self._parts.append(windows)
+        self.end += len(windows.shares)
 
-    def between(self, start: int, end: int) -> Heard:
+    def between(self, start: int, end: int) -> SceneWindows:
         if len(self._parts) > 1:
-            self._parts = [Heard(*map(np.concatenate, zip(*self._parts, strict=True)))]
+            self._parts = [SceneWindows(*map(np.concatenate, zip(*self._parts, strict=True)))]
         return self._parts[0].part(start - self.first, end - self.first)
 
     def drop_before(self, start: int) -> None:
@@ -87,12 +87,12 @@ class _OpenScene:
         self._windows: list[int] = []  # where they lie
         self._stride = 1
 
-    def add(self, heard: Heard) -> None:
+    def add(self, windows: SceneWindows) -> None:
         first = self.start + self._totals.windows if self._totals else self.start
         sampled = slice((self.start - first) % self._stride, None, self._stride)
-        self._totals = self.totals_with(heard.totals())
-        self._vectors.append(heard.vectors[sampled].astype(np.float32))
-        self._windows += range(first, first + len(heard.vectors))[sampled]
+        self._totals = self.totals_with(windows.totals())
+        self._vectors.append(windows.vectors[sampled].astype(np.float32))
+        self._windows += range(first, first + len(windows.vectors))[sampled]
         self._thin()
 
     def take_in(self, following: _OpenScene) -> None:
@@ -148,9 +148,9 @@ class SceneTracker:
         self._decided = 0  # windows that the segmenter has had
         self._scene = _OpenScene(0)
 
-    def push(self, heard: Heard) -> list[tuple[int, Scene | Context]]:
+    def push(self, windows: SceneWindows) -> list[tuple[int, Scene | Context]]:
         """Events, each with the window that decided it."""
-        self._held.add(heard)
+        self._held.add(windows)
         events: list[tuple[int, Scene | Context]] = []
         while self._decided + self._block <= self._held.end:
             scenes = self._decide(self._decided + self._block)

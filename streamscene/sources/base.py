@@ -19,6 +19,7 @@ class Source:
 
     finite = False  # when its audio ends, it is done
     patient = False  # it can be made to wait, so its audio is never dropped, and may come at any pace
+    buffered = False  # a second of its audio can wait to be read
 
     def __init__(self) -> None:
         self.stop = threading.Event()

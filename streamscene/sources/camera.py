@@ -23,6 +23,7 @@ PROTOCOLS = {
     "rtp": "rtp,udp",
     "tcp": "tcp",
 }
+_OVER_UDP = ("udp", "rtp")
 _OPEN_TIMEOUT_S = http.TIMEOUT_S / 2  # it counts twice: to connect, then to probe
 
 
@@ -35,6 +36,7 @@ class Camera(Source):
     def pieces(self) -> Pieces:
         try:
             with self._connect() as container:
+                self.buffered = self._address.scheme not in _OVER_UDP and not container.streams.video
                 yield from decode(container, BLOCK_S, self.tap, self.track)
         except av.FFmpegError as error:
             raise InputError(reason_for(error)) from None
@@ -64,7 +66,7 @@ def _options(address: Address, ca_file: str | None) -> dict[str, str]:
     trusted = ca_file or ssl.get_default_verify_paths().cafile  # PyAV's FFmpeg may not know where the system's are
     if trusted:
         options["ca_file"] = trusted
-    if address.scheme in ("udp", "rtp"):
+    if address.scheme in _OVER_UDP:
         options["overrun_nonfatal"] = "1"
         if not _is_multicast(address.host):
             options["localaddr"] = address.host  # or it would listen on every interface

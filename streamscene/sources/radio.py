@@ -26,6 +26,8 @@ _NO_STREAM = "its list names no stream; check the address"
 
 
 class Radio(Source):
+    buffered = True
+
     def __init__(self, start: Address | Path, ca_file: str | None, raw: str | None) -> None:
         super().__init__()
         self._start = start
