@@ -30,6 +30,7 @@ _APART_S = 7  # between two listeners' places in the recording
 class Load(NamedTuple):
     cpu: float  # share of a core
     memory_mb: float
+    heard: int  # streams
     lost_s: float
 
 
@@ -109,5 +110,6 @@ def load(stack: ExitStack, sources: Sequence[str], *options: str, all_heard: boo
         [*COMMAND, "history", "--data-dir", folder, "--format", "jsonl"], stderr=subprocess.DEVNULL
     )
     spans = list(map(json.loads, history.splitlines()))
-    assert not all_heard or len({span["stream"] for span in spans}) == len(sources)
-    return Load(cpu, memory_mb, lost_s=sum(_length_s(span) for span in spans if span["type"] == "gap"))
+    heard = len({span["stream"] for span in spans})
+    assert heard == len(sources) or not all_heard
+    return Load(cpu, memory_mb, heard, lost_s=sum(_length_s(span) for span in spans if span["type"] == "gap"))

@@ -166,7 +166,7 @@ def listening(streams: int, *options: str) -> live.Load:
     """To 8 kHz WAV."""
     with ExitStack() as stack:
         path = encoded("8k.wav", 3600, "-ar 8000 -bitexact -map_metadata -1")
-        return live.load(stack, live.stations(stack, path, 3600, streams), *options)
+        return live.load(stack, live.stations(stack, path, 3600, streams), *options, all_heard=False)
 
 
 def _against_peer(what: str, target: str, stack: ExitStack, sources: list[str]) -> live.Load:
@@ -195,9 +195,9 @@ def cameras_row() -> None:
 
 
 def many_row() -> None:
-    for count in (200, 500):
+    for count in (200, 300, 500):
         load = listening(count)
-        text = f"{load.lost_s:.0f} s lost, with {load.cpu:.0%} of a core"
+        text = f"{load.heard} heard, {load.lost_s:.0f} s lost, with {load.cpu:.0%} of a core"
         row(f"`listen`, {count} streams of 8 kHz", "no audio lost", text)
 
 

@@ -19,7 +19,6 @@ from streamscene.corrections.marks import Trace
 from streamscene.corrections.sorting import Corrections
 from streamscene.corrections.tracer import Tracer
 from streamscene.effects.choice import Choice
-from streamscene.effects.encoder import Heard
 from streamscene.effects.levels import ActivityTracker, DeadAirTracker, Hush, LevelTracker
 from streamscene.effects.model import GENERAL_EFFECTS, Model
 from streamscene.effects.scoring import WINDOW_LAG_HOPS, Memory, Windows, score, score_together
@@ -264,9 +263,9 @@ def unheard(stream: str, start_s: float, end_s: float, reason: str) -> list[Stre
     return [Gap(stream, start_s, end_s, reason), Scene(stream, start_s, end_s, effects={}, typical_s=start_s)]
 
 
-def advance(pipelines: Sequence[Pipeline], hops: Sequence[Floats], heard: Heard) -> list[StreamEvent]:
-    """Give each pipeline its next hops (n, 8000). The encoder that they share has heard those, end to end."""
-    scored = score_together(pipelines[0].model, [pipeline.memory() for pipeline in pipelines], hops, heard)
+def advance(pipelines: Sequence[Pipeline], hops: Sequence[Floats]) -> list[StreamEvent]:
+    """Give each pipeline its next hops (n, 8000), in one call of the model that they share."""
+    scored = score_together(pipelines[0].model, [pipeline.memory() for pipeline in pipelines], hops)
     events: list[StreamEvent] = []
     for pipeline, own, windows in zip(pipelines, hops, scored, strict=True):
         events += pipeline.interpret(own, windows)

@@ -125,9 +125,9 @@ def _score_kept(model: Model, memory: Memory, hops: _Hops | None, last: bool) ->
     return memory.inside(_windows(model, context, memory.frames_before(frames), frames))
 
 
-def score_together(model: Model, memories: Sequence[Memory], hops: Sequence[Floats], heard: Heard) -> list[Windows]:
-    """What `score` gives for each of several streams, whose hops the trunk has heard in one call."""
-    every = _kept(model, heard)
+def score_together(model: Model, memories: Sequence[Memory], hops: Sequence[Floats]) -> list[Windows]:
+    """What `score` gives for each of several streams, with one call of the encoder for all."""
+    every = _kept(model, model.encoder.hear(joined(hops)))
     streams = list(zip(memories, _slices(hops), strict=True))
     each = [memory.extend(_Hops(*(field[rows] for field in every)), last=False) for memory, rows in streams]
     context = _Contexts(*map(joined, zip(*each, strict=True)))

@@ -1,4 +1,4 @@
-"""Reading many connections: each once a second, and one at a time.
+"""Reading many connections: each once in a round of a second or so, and one at a time.
 
 FFmpeg lets go of Python's lock for every packet. Threads that decode together hand it to and fro, and that costs
 several times the decoding. So packets pile up while a source naps, and it then works through them in its turn.
@@ -8,11 +8,18 @@ import math
 import threading
 import time
 
-ROUND_S = 1.0
-_PIECE_S = 0.008  # a source that takes longer over one piece is waiting for the network, and holds nobody up
+_SHORTEST_ROUND_S = 1.0
+_LONGEST_ROUND_S = 3.0  # audio that is much later would be taken for lost
+_STREAMS_PER_S = 100
+_PIECE_S = 0.02  # a source that takes longer over one piece is waiting for the network, and holds nobody up
 _SLOW_SHARE = 0.2  # of its length; a piece that took so long to come was not yet there when it was asked for
 _MARGIN_S = 0.25  # a turn leaves so much of what should have come, lest it wait for it
 _ROUNDS_UNCHECKED = 8  # then it reads on until it has to wait, since a sender may have got ahead
+
+
+def round_s_for(streams: int) -> float:
+    """The more there are, the less each can be allowed to cost."""
+    return min(max(streams / _STREAMS_PER_S, _SHORTEST_ROUND_S), _LONGEST_ROUND_S)
 
 
 class Turn:
@@ -35,17 +42,12 @@ class Turn:
 
 class Turns:
     def __init__(self) -> None:
+        self.round_s = _SHORTEST_ROUND_S
         self._queue = threading.Lock()
-        self._front = threading.Lock()
         self._latest = Turn(0)
 
     def take(self, seconds: float) -> Turn:
         with self._queue:
-            return self.take_next(seconds)
-
-    def take_next(self, seconds: float) -> Turn:
-        """Ahead of the queue."""
-        with self._front:
             self._latest.wait_until_over()
             self._latest = Turn(seconds)
             return self._latest
@@ -72,7 +74,7 @@ class Naps:
             self.end_turn()
             if self._rounds_left:
                 self._rounds_left -= 1
-                if not self._stop.wait(ROUND_S - now % ROUND_S):
+                if not self._stop.wait(turns.round_s - now % turns.round_s):
                     self._turn = turns.take(_PIECE_S)
         elif self._turn is None:
             self._turn = turns.take(_PIECE_S)

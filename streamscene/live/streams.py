@@ -8,7 +8,6 @@ from datetime import UTC
 from functools import partial
 from typing import NamedTuple
 
-from streamscene.arrays import joined
 from streamscene.audio.cutter import Cutter
 from streamscene.audio.tracks import TrackChoice
 from streamscene.config import Config, Stream
@@ -21,7 +20,7 @@ from streamscene.features import Floats
 from streamscene.live.clock import StreamClock
 from streamscene.live.feed import Feed
 from streamscene.live.live_stream import LiveStream
-from streamscene.live.naps import Turn, Turns
+from streamscene.live.naps import Turn, Turns, round_s_for
 from streamscene.live.recorder import Recorder
 from streamscene.live.watchlists import Watchlists
 from streamscene.pipeline import Pipeline, advance
@@ -32,9 +31,10 @@ from streamscene.timeline.periods import zone_named
 
 log = logging.getLogger("streamscene")
 _BATCH_HOPS = 256  # of all streams together; bounds the memory of one call of the model
+_BATCH_STREAMS = 32  # so that each can have several hops in it, which cost less together
 _FEW_STREAMS = 4  # up to this many, each hop is analysed as soon as it arrives
 _GATHER_S = 0.25  # with more, hops wait up to this long for each other, since a larger batch costs less per hop
-_MANY_STREAMS = 16  # with more, connections are read once a second, unless clips are watched for in them
+_MANY_STREAMS = 16  # with more, connections are read in rounds, unless clips are watched for in them
 _LONGEST_TURN_S = 5.0
 _OPENING_SETTINGS = ("source", "username", "password_env", "ca_file", "raw", "track", "channel", "loudness")
 _STOP_WAIT_S = 0.7  # for all the sources' threads together
@@ -224,6 +224,7 @@ class LocalStreams:
         stopping = self._stopping  # read once, since another thread may set it
         if stopping:
             self._stop_sources()
+        self._turns.round_s = round_s_for(len(self._streams))
         are_many = len(self._streams) > _MANY_STREAMS
         self._turn = self._turns.take(_LONGEST_TURN_S)  # until the next poll, since storing and sending are work too
         outputs: list[Output] = []
@@ -237,7 +238,8 @@ class LocalStreams:
     def _work_through(self, streams: Collection[LiveStream]) -> list[Output]:
         outputs: list[Output] = []
         while busy := [stream for stream in streams if stream.busy]:
-            outputs += map(self._stamped, self._analyse_batch(busy[:_BATCH_HOPS]))
+            self._turn.extend(_LONGEST_TURN_S)
+            outputs += map(self._stamped, self._analyse_batch(busy[:_BATCH_STREAMS]))
         return outputs
 
     def _wait_for_audio(self, wait_s: float) -> None:
@@ -270,10 +272,7 @@ class LocalStreams:
             for pipeline, own in zip(pipelines, hops, strict=True):
                 outputs.append(Sound(pipeline.stream, pipeline.time_s, own))
         if pipelines:
-            self._turn.end()  # the encoder does not need Python's lock, so the sources can have the other core
-            heard = pipelines[0].model.encoder.hear(joined(hops))
-            self._turn = self._turns.take_next(_LONGEST_TURN_S)
-            outputs += advance(pipelines, hops, heard)
+            outputs += advance(pipelines, hops)
         return outputs
 
     def _stamped(self, output: Output) -> Output:
