@@ -30,7 +30,7 @@ _APART_S = 7  # between two listeners' places in the recording
 class Load(NamedTuple):
     cpu: float  # share of a core
     memory_mb: float
-    heard: int  # streams
+    behind_s: float  # at the end, of the stream that was furthest behind
     lost_s: float
 
 
@@ -101,15 +101,20 @@ def load(stack: ExitStack, sources: Sequence[str], *options: str, all_heard: boo
     options = ("--mqtt", Mosquitto(stack).start().url, "--data-dir", folder, "--format", "lines", *options)
     terminal = os.environ | {"FORCE_COLOR": "1", "TERM": "xterm-256color", "COLUMNS": "160", "LINES": "50"}
     process = start(stack, *COMMAND, "listen", *sources, *options, env=terminal)
+    began_unix = time.time()
     time.sleep(len(sources) / 20)
     cpu = _cpu([process])
     memory_mb = psutil.Process(process.pid).memory_info().rss / 2**20
+    stopped_unix = time.time()
     process.terminate()
     process.wait()
     history = subprocess.check_output(
         [*COMMAND, "history", "--data-dir", folder, "--format", "jsonl"], stderr=subprocess.DEVNULL
     )
     spans = list(map(json.loads, history.splitlines()))
-    heard = len({span["stream"] for span in spans})
-    assert heard == len(sources) or not all_heard
-    return Load(cpu, memory_mb, heard, lost_s=sum(_length_s(span) for span in spans if span["type"] == "gap"))
+    reached = dict.fromkeys({span["stream"] for span in spans}, began_unix)
+    for span in spans:
+        reached[span["stream"]] = max(reached[span["stream"]], datetime.fromisoformat(span["end_time"]).timestamp())
+    assert len(reached) == len(sources) or not all_heard
+    behind_s = stopped_unix - (min(reached.values()) if len(reached) == len(sources) else began_unix)
+    return Load(cpu, memory_mb, behind_s, lost_s=sum(_length_s(span) for span in spans if span["type"] == "gap"))

@@ -197,7 +197,7 @@ def cameras_row() -> None:
 def many_row() -> None:
     for count in (200, 300, 500):
         load = listening(count)
-        text = f"{load.heard} heard, {load.lost_s:.0f} s lost, with {load.cpu:.0%} of a core"
+        text = f"{load.lost_s:.0f} s lost, {load.behind_s:.0f} s behind, with {load.cpu:.0%} of a core"
         row(f"`listen`, {count} streams of 8 kHz", "no audio lost", text)
 
 
