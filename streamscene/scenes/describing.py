@@ -13,7 +13,7 @@ from streamscene.features import MEL_BANDS, Floats
 from streamscene.makeup import PROGRAMME_EFFECTS, DescribedContext, DescribedScene, Makeup, Traits, changed_at_s, coded
 
 MIN_SHARE = 0.01  # an effect with a lower mean is left out of a scene's mix
-BACKGROUND_WEIGHT = 0.8  # in a texture, of the background's bands against the encoder's units
+BACKGROUND_WEIGHT = 0.6  # in a texture, of the background's bands against the encoder's units
 _SHARE_DIGITS = 4
 _LEAST_SHARE = 10**-_SHARE_DIGITS  # rounding must not leave a mix with nothing in it
 _LEAST_TOTAL = 1e-30
