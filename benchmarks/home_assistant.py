@@ -213,8 +213,11 @@ async def main(python: str, folder: Path, stack: ExitStack) -> None:
     print("Home Assistant", __version__)
     try:
         listen = Listen(stack, python, folder)
-        for part in (check_entities, check_blueprint, check_commands):
-            await part(home, listen)
+        await check_entities(home, listen)
+        # It logs each entity that is removed, even in the way that its docs ask for. Only those reloads remove any.
+        complaints.lines = [line for line in complaints.lines if not line.startswith("Removing ")]
+        await check_blueprint(home, listen)
+        await check_commands(home, listen)
         assert not complaints.lines, complaints.lines
         print("ok: Home Assistant complained of nothing")
     finally:
