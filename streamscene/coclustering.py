@@ -285,7 +285,7 @@ def _sampled(table: Floats, labels: Labels, rng: np.random.Generator) -> tuple[F
     most = _SAMPLED_ROWS if len(table) >= _MANY_SCENES else len(table)
     sizes = np.bincount(labels)
     kept = np.concatenate([rng.permutation(np.flatnonzero(labels == label))[:most] for label in range(len(sizes))])
-    weights = sizes / np.minimum(sizes, most) / len(table)
+    weights = (sizes / np.minimum(sizes, most) / len(table)).astype(table.dtype)
     return _normalised(table[kept]) * weights[labels[kept], None], labels[kept]
 
 
@@ -307,10 +307,10 @@ def cocluster_by_gain(table: Floats, least_gain: float, seed: int = 0) -> Labels
         within_doubt = bits < _ALWAYS_ALIKE_BITS + doubt_bits + doubt_bits[:, None]
         return within_doubt | ((bits < _NEVER_ALIKE_BITS) & (losses < least_gain * unexplained_bits))
 
-    labels = _merge_while_alike(rows.astype(np.float32), labels, alike_in)  # whose logarithms cost a quarter
+    labels = _merge_while_alike(rows, labels, alike_in)
     groups = _compact(_far_apart(_summed(rows, labels).T, _WIDE_GROUPS, rng))
     labels = refine(rows, labels, groups, rounds=_FINAL_ROUNDS).categories
-    return _compact(_log_likelihoods(table, _summed(rows, labels).astype(table.dtype)).argmax(axis=1))
+    return _compact(_log_likelihoods(table, _summed(rows, labels)).argmax(axis=1))
 
 
 def _centres(points: Floats, labels: Labels) -> Floats:

@@ -50,10 +50,10 @@ class _Resampler:
 
     def __init__(self, sample_rate_hz: int) -> None:
         self._sample_rate_hz = sample_rate_hz
-        self._resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE_HZ)
+        self._resampler = av.AudioResampler("fltp", "mono", SAMPLE_RATE_HZ)  # planar, as it works inside
 
     def push(self, samples: Floats) -> Floats:
-        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame = av.AudioFrame.from_ndarray(samples[None], "fltp", "mono")
         frame.sample_rate = self._sample_rate_hz
         return self._resampled(frame)
 
@@ -63,7 +63,7 @@ class _Resampler:
 
     def _resampled(self, frame: av.AudioFrame | None) -> Floats:
         parts = [np.frombuffer(out.planes[0], np.float32, out.samples) for out in self._resampler.resample(frame)]
-        return np.concatenate([NO_SAMPLES, *parts])
+        return joined(parts) if parts else NO_SAMPLES
 
 
 class _Format(NamedTuple):

@@ -83,7 +83,7 @@ def _cluster_by_texture(makeups: Sequence[Makeup], encoder: str, profile: Profil
     shares = table.shares()
     textures = texture_rows([makeup.texture for makeup in comparable if makeup.texture])
     textures *= 1 - EFFECTS_WEIGHT
-    wide = np.concatenate([textures, EFFECTS_WEIGHT * shares], axis=1, dtype=np.float32)
+    wide = np.concatenate([textures, EFFECTS_WEIGHT * shares], axis=1, dtype=np.float32)  # half the cost
     categories = coclustering.cocluster_by_gain(wide, profile.least_gain)
     labels = np.full(len(makeups), LEFT_OUT)
     labels[[makeup.encoder == encoder for makeup in makeups]] = categories
