@@ -6,7 +6,8 @@ from streamscene.categories.catalogue import Catalogue, KnownCategory, Match
 from streamscene.categories.likeness import UNLIKE
 
 LEAST_OTHER_SCENES = 7  # until so many others are known, nearly every scene is the first of its category
-_MOST_UNUSUAL = 0.04  # of all scenes; where more are odd, only the strangest count
+_FAR_STRANGER = 1.5
+_MOST_UNUSUAL = 0.047  # of all scenes; where more are odd, only the strangest count
 _RARE_SHARE = 0.02
 _MOST_RARE_SCENES = 3
 
@@ -14,7 +15,8 @@ _MOST_RARE_SCENES = 3
 class Rarity:
     """A scene is odd if it is far from its category, or in a rare one that nobody has named.
 
-    An odd scene is unusual if it is the only one, or among the strangest few. Where odd scenes are common, the place
+    An odd scene is unusual if it is far stranger than any other, or among the strangest few.
+    Where odd scenes are common, the place
     is not yet known, and one more is no news.
     """
 
@@ -44,7 +46,9 @@ class Rarity:
 
     def _stands_out(self, strangeness: float, odd: Sequence[float]) -> bool:
         """`odd` holds the strangeness of every odd scene, this one included."""
-        return len(odd) == 1 or sum(other >= strangeness for other in odd) <= _MOST_UNUSUAL * self._count
+        if sum(_FAR_STRANGER * other > strangeness for other in odd) == 1:
+            return True
+        return sum(other >= strangeness for other in odd) < _MOST_UNUSUAL * self._count
 
     def _is_rare(self, category: KnownCategory, uncounted: int) -> bool:
         return not category.pinned and category.scenes + uncounted <= self._rare_scenes

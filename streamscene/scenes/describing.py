@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 import msgspec
@@ -17,6 +18,7 @@ BACKGROUND_WEIGHT = 0.6  # in a texture, of the background's bands against the e
 _SHARE_DIGITS = 4
 _LEAST_SHARE = 10**-_SHARE_DIGITS  # rounding must not leave a mix with nothing in it
 _LEAST_TOTAL = 1e-30
+_SPILL_S = 2.0  # an event that reaches less far into a scene, and lies mostly outside it, is its neighbour's
 _KEPT_EVENTS = 128  # of each effect; so many last longer than a live boundary takes to be announced
 
 
@@ -86,6 +88,11 @@ class Describer(NamedTuple):
         return Makeup(effect_mix(self.effects, totals.shares / totals.windows), {}, traits, texture)
 
 
+def _lies_in(event: Effect, start_s: float, end_s: float) -> bool:
+    inside_s = min(event.end_s, end_s) - max(event.start_s, start_s)
+    return inside_s >= min(_SPILL_S, (event.end_s - event.start_s) / 2)
+
+
 class Reports:
     """Follows a stream's events, and tells each scene which effects had an event in it.
 
@@ -108,10 +115,11 @@ class Reports:
                     del self._sounding[event.effect]
                     self._ended.setdefault(event.effect, deque(maxlen=self._kept_events)).append(event)
                 case DescribedContext():
-                    makeup = self._with_reports(event.makeup, changed_at_s(event), event.end_s)
+                    makeup = self._with_reports(event.makeup, changed_at_s(event), event.end_s, spill_s=0)
                     event = self._context = replace(event, makeup=makeup, in_lull=self._in_lull())
                 case DescribedScene():
-                    event = replace(event, makeup=self._with_reports(event.makeup, event.start_s, event.end_s))
+                    makeup = self._with_reports(event.makeup, event.start_s, event.end_s, _SPILL_S)
+                    event = replace(event, makeup=makeup)
                     self._forget_before(event.end_s)
                     self._context = None
             noted.append(event)
@@ -128,11 +136,12 @@ class Reports:
     def _in_lull(self) -> bool:
         return self._sounding.keys().isdisjoint(PROGRAMME_EFFECTS)
 
-    def _with_reports(self, makeup: Makeup, start_s: float, end_s: float) -> Makeup:
-        reported = {effect: 1.0 for effect, began_s in self._sounding.items() if began_s < end_s}
+    def _with_reports(self, makeup: Makeup, start_s: float, end_s: float, spill_s: float) -> Makeup:
+        """An effect that is still sounding counts if it began more than `spill_s` before the end."""
+        reported = {effect: 1.0 for effect, began_s in self._sounding.items() if began_s < end_s - spill_s}
         for effect, events in self._ended.items():
-            latest = next((event for event in reversed(events) if event.start_s < end_s), None)
-            if latest and latest.end_s > start_s:
+            since_start = takewhile(lambda event: event.end_s > start_s, reversed(events))
+            if any(_lies_in(event, start_s, end_s) for event in since_start):
                 reported[effect] = 1.0
         return msgspec.structs.replace(makeup, reported=reported)
 

@@ -2,9 +2,12 @@
 
 from collections import Counter, defaultdict
 
+import numpy as np
+import soundfile
+
 import streamscene
 from tests.running import jsonl
-from tests.sounds import field, of
+from tests.sounds import RATE, field, of, wav
 
 
 def test_a_song_is_one_scene_and_its_fade_is_no_category():
@@ -36,3 +39,14 @@ def test_places_fall_into_their_own_categories_with_true_names():
     category, count = Counter(name for name, own in streams.items() for one in own if one in forest).most_common(1)[0]
     assert count >= 0.85 * len(forest) and count >= 0.9 * len(streams[category])
     assert len(of(events, "scene", unusual=True)) < 0.05 * len(of(events, "scene"))
+
+
+def test_a_kind_never_heard_before_is_the_one_unusual_scene_of_a_day(tmp_path):
+    def sound(paths):
+        return np.concatenate([soundfile.read(path, dtype="float32")[0] for path in paths])
+
+    places = [field(f"places/{kind}") for kind in ("forest", "silence", "tap_water", "urban-4")]
+    visits = [sound(places[n % 4][n // 4 * 4 % (len(places[n % 4]) - 3) :][:4]) for n in range(20)]
+    song = sound(field("songs/fatswaller"))[30 * RATE : 70 * RATE]
+    day = wav(tmp_path / "day.wav", np.concatenate([*visits[:17], song, *visits[17:]]))
+    assert [scene.category_name for scene in of(streamscene.analyze(day), "scene", unusual=True)] == ["music"]
