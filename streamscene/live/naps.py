@@ -61,6 +61,7 @@ class Naps:
         self._turn: Turn | None = None
         self._asked_at = math.inf  # for the next piece; the first also waits for the connection, which says nothing
         self._played_until = 0.0  # by the same clock: when the last piece would have come, had we been waiting for it
+        self._has_waited = False
         self._rounds_left = 0
 
     def after(self, piece_s: float, turns: Turns) -> None:
@@ -68,8 +69,7 @@ class Naps:
         now = time.monotonic()
         self._played_until += piece_s
         if now - self._asked_at >= _SLOW_SHARE * piece_s:
-            self._played_until = now
-            self._rounds_left = _ROUNDS_UNCHECKED
+            self._note_wait(now)
         if now - self._played_until < _MARGIN_S:
             self.end_turn()
             if self._rounds_left:
@@ -81,6 +81,12 @@ class Naps:
         else:
             self._turn.extend(_PIECE_S)
         self._asked_at = time.monotonic()
+
+    def _note_wait(self, now: float) -> None:
+        """One wait proves little, since it may be we who were held up. So each writes off only a little backlog."""
+        self._played_until = min(now, self._played_until + _MARGIN_S) if self._has_waited else now
+        self._has_waited = True
+        self._rounds_left = _ROUNDS_UNCHECKED if self._played_until == now else 0
 
     def end_turn(self) -> None:
         if self._turn is not None:

@@ -26,14 +26,17 @@ class Time:
         return False
 
 
-def read(monkeypatch, sent_s):
-    """How late each piece is read, given when each is sent, and how many naps that took."""
+def read(monkeypatch, sent_s, stopped_s=None):
+    """How late each piece is read, given when each is sent, and how many naps that took.
+
+    `stopped_s` holds for how long the process is stopped while it reads some of them.
+    """
     time = Time()
     monkeypatch.setattr(naps, "time", time)
     own, turns, late_s = Naps(time), Turns(), []
     turns._latest.end()
-    for at_s in sent_s:
-        time.now = max(time.now, 1000 + at_s)
+    for n, at_s in enumerate(sent_s):
+        time.now = max(time.now, 1000 + at_s) + (stopped_s or {}).get(n, 0)
         late_s.append(time.now - 1000 - at_s)
         own.after(PIECE_S, turns)
     return late_s, time.naps
@@ -54,6 +57,16 @@ def test_a_sender_that_leaps_ahead_is_caught_up_with(monkeypatch):
         monkeypatch, [*(n * PIECE_S for n in range(100)), *[10] * 50, *(n * PIECE_S for n in range(100, 400))]
     )
     assert max(late_s[-100:]) < 1.6
+
+
+def test_the_backlog_of_a_stopped_process_is_worked_off_at_once(monkeypatch):
+    late_s, _ = read(monkeypatch, [n * PIECE_S for n in range(400)], stopped_s={100: 8, 105: 0.05, 120: 0.05})
+    assert max(late_s[190:]) < 2.2 and late_s[150] < 5
+
+
+def test_naps_go_on_after_a_dropout(monkeypatch):
+    _, count = read(monkeypatch, [n * PIECE_S + (7 if n > 50 else 0) for n in range(600)])
+    assert count > 45
 
 
 def test_a_turn_that_is_not_ended_runs_out():
