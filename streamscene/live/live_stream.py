@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, tzinfo
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ MAX_DRIFT_S = 5.0  # a stream further behind the wall clock than this has lost a
 _MAX_PIPE_DRIFT_S = 1.0  # the same for a source with no network to delay it
 _MIN_CLOCK_STEP_S = 2.0  # a wall clock that is set by less is followed as drift is
 _MAX_SLEWED_BACK_S = 7200.0  # one that is set back by more was so wrong that times must run backwards, once
+_BURST_S = 0.4  # what a server has in stock for a new listener comes within this
 _UNANNOUNCED = "less audio arrived than time passed"
 _STALLED = Offline(f"no samples for {STALL_S:.0f} s", Outlook.RETRYING)
 _REOPENED = Offline("its settings have changed", Outlook.RETRYING)
@@ -135,6 +137,9 @@ class LiveStream:
                 if hops:
                     break  # it must wait until the hops before it have been analysed
                 events += self._handle(item)
+            elif not hops and self._clock is None and self.feed.source.buffered and self._burst_may_go_on():
+                self._holding = True
+                break
             elif self._judged_hops or not self._is_late(item, hops_before=len(hops)):
                 self._judged_hops = max(0, self._judged_hops - 1)
                 hops.append(item)
@@ -146,7 +151,7 @@ class LiveStream:
             self._backlog.popleft()
         if not hops:
             return Step(events, None)
-        events += self._go_online(audio_start_unix=self._arrived_unix(hops[0]) - HOP_S)
+        events += self._go_online(self._start_unix(hops))
         events += self._keep_time(hops)
         if self._pause is None:
             self.pipeline.expect([hop.reading for hop in hops])
@@ -215,15 +220,29 @@ class LiveStream:
         """It is offline, but on the same connection, and may yet deliver all that it owes."""
         return self.feed.source.patient and self.lifecycle.state is State.OFFLINE
 
+    def _burst_may_go_on(self) -> bool:
+        """A server starts with some seconds that have aired already. The first hops wait until those have come."""
+        unbroken = all(isinstance(item, Hop | Titled) for item in self._backlog)
+        first = next(item for item in self._backlog if isinstance(item, Hop))
+        return unbroken and steady_s() - first.arrived_s < _BURST_S
+
+    def _start_unix(self, hops: list[Hop]) -> float:
+        """When these hops began. The very first are dated by all that came with them."""
+        if self._clock is not None or not self.feed.source.buffered:
+            return self._arrived_unix(hops[0]) - HOP_S
+        following = takewhile(lambda item: isinstance(item, Hop | Titled), self._backlog)
+        burst = [*hops, *(item for item in following if isinstance(item, Hop))]
+        return min(self._arrived_unix(hop) - HOP_S * count for count, hop in enumerate(burst, 1))
+
     def _go_online(self, audio_start_unix: float) -> list[StreamEvent]:
         """Samples have come. If the stream was not online, the time that it was away is a gap."""
         if self.lifecycle.online:
             return []
+        away_s = 0.0
         if self._clock is None:
             self._clock = StreamClock(0.0, audio_start_unix)
-        away_s = max(0.0, audio_start_unix - self._clock.unix(self.pipeline.time_s))
-        if self._only_stalled:
-            away_s = 0.0  # what it lost is judged by how late its hops are
+        elif not self._only_stalled:  # then what it lost is judged by how late its hops are
+            away_s = max(0.0, audio_start_unix - self._clock.unix(self.pipeline.time_s))
         events = self.pipeline.skip(away_s, self.lifecycle.offline_reason)
         self.lifecycle.go_online()
         return [*events, self._online_status(), *self._announce_title()]

@@ -153,3 +153,13 @@ def test_time_in_which_the_process_was_stopped_is_no_stall(monkeypatch):
     monkeypatch.setattr("time.monotonic", lambda: 0.0)
     feed = Feed(Source(), threading.Event())
     assert [now for now in [1, *range(61, 71)] if feed.interrupt_if_stalled(now)] == [68]
+
+
+def test_what_a_server_sends_at_once_to_a_new_listener_is_not_dated_in_the_future(monkeypatch):
+    source = Source()
+    source.buffered = True
+    rig = Rig(monkeypatch, source)
+    rig.play(4, speed=100)
+    rig.play(2)
+    assert NOW + rig.now_s - 1 <= of(rig.events, "window")[-1].end_unix <= NOW + rig.now_s
+    assert rig.end() == ([], 0)
