@@ -6,7 +6,7 @@ from streamscene.categories.catalogue import Catalogue, KnownCategory, Match
 from streamscene.categories.likeness import UNLIKE
 
 LEAST_OTHER_SCENES = 7  # until so many others are known, nearly every scene is the first of its category
-_FAR_STRANGER = 1.5
+_FAR_STRANGER = 1.5  # times the strangeness of every other odd scene
 _MOST_UNUSUAL = 0.047  # of all scenes; where more are odd, only the strangest count
 _RARE_SHARE = 0.02
 _MOST_RARE_SCENES = 3
@@ -16,8 +16,7 @@ class Rarity:
     """A scene is odd if it is far from its category, or in a rare one that nobody has named.
 
     An odd scene is unusual if it is far stranger than any other, or among the strangest few.
-    Where odd scenes are common, the place
-    is not yet known, and one more is no news.
+    Where odd scenes are common, the place is not yet known, and one more is no news.
     """
 
     def __init__(self, catalogue: Catalogue) -> None:

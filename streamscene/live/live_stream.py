@@ -49,6 +49,10 @@ class Step(NamedTuple):
     hops: Floats | None  # (n, 8000), which the caller must give to the stream's pipeline
 
 
+def _is_no_break(item: Item | Controls) -> bool:
+    return isinstance(item, Hop | Titled)
+
+
 class LiveStream:
     """Hops are handed back rather than analysed here, so that many streams can share one call of the model."""
 
@@ -64,7 +68,7 @@ class LiveStream:
         self._clock = resumed_clock  # otherwise it starts with the first samples
         self._backlog: deque[Item | Controls] = deque()
         self._judged_hops = 0  # at the front of the backlog: late, but with any loss before them marked
-        self._holding = False  # late hops are at the front of the backlog, and await a verdict
+        self._holding = False  # hops at the front of the backlog await a verdict on their lateness, or a burst's end
         self._wall_offset_s = wall_offset_s()
         self._wall_was_set_back = False
         self._title = ""
@@ -137,7 +141,7 @@ class LiveStream:
                 if hops:
                     break  # it must wait until the hops before it have been analysed
                 events += self._handle(item)
-            elif not hops and self._clock is None and self.feed.source.buffered and self._burst_may_go_on():
+            elif not hops and self._expects_burst and self._burst_may_go_on(item):
                 self._holding = True
                 break
             elif self._judged_hops or not self._is_late(item, hops_before=len(hops)):
@@ -220,17 +224,19 @@ class LiveStream:
         """It is offline, but on the same connection, and may yet deliver all that it owes."""
         return self.feed.source.patient and self.lifecycle.state is State.OFFLINE
 
-    def _burst_may_go_on(self) -> bool:
+    @property
+    def _expects_burst(self) -> bool:
         """A server starts with some seconds that have aired already. The first hops wait until those have come."""
-        unbroken = all(isinstance(item, Hop | Titled) for item in self._backlog)
-        first = next(item for item in self._backlog if isinstance(item, Hop))
-        return unbroken and steady_s() - first.arrived_s < _BURST_S
+        return self._clock is None and self.feed.source.buffered
+
+    def _burst_may_go_on(self, first: Hop) -> bool:
+        return all(map(_is_no_break, self._backlog)) and steady_s() - first.arrived_s < _BURST_S
 
     def _start_unix(self, hops: list[Hop]) -> float:
         """When these hops began. The very first are dated by all that came with them."""
-        if self._clock is not None or not self.feed.source.buffered:
+        if not self._expects_burst:
             return self._arrived_unix(hops[0]) - HOP_S
-        following = takewhile(lambda item: isinstance(item, Hop | Titled), self._backlog)
+        following = takewhile(_is_no_break, self._backlog)
         burst = [*hops, *(item for item in following if isinstance(item, Hop))]
         return min(self._arrived_unix(hop) - HOP_S * count for count, hop in enumerate(burst, 1))
 
