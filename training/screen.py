@@ -8,19 +8,25 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import soundfile
 from scipy import fft
 
 from training import vocabulary as words
-from training.recordings import rows
+from training.recordings import read, rows
 
 LENGTH = 2**17
-SAME = 0.12  # the peak of a phase-only cross-correlation; unrelated recordings stay far below
+THINNING = 4  # only what lies under 2 kHz is compared
+SAME = 0.12  # the peak of a cross-correlation: copies through MP3 reach 0.19 or more, unrelated recordings 0.07
+
+
+def _whitened(spectrum: np.ndarray) -> np.ndarray:
+    return spectrum / (np.abs(spectrum) + 1e-9)
 
 
 def phases(path: str) -> np.ndarray:
-    spectrum = fft.rfft(soundfile.read(path, dtype="float32")[0][:LENGTH], LENGTH)[: LENGTH // 8 + 1]
-    return spectrum / (np.abs(spectrum) + 1e-9)
+    """Of the whitened sound's signs: with its sizes kept, any click would be a copy of any other."""
+    samples = read(path)[:LENGTH]
+    white = fft.irfft(_whitened(fft.rfft(samples, LENGTH)[: LENGTH // THINNING // 2 + 1]))
+    return _whitened(fft.rfft(np.sign(white[: len(samples) // THINNING]), LENGTH // THINNING))
 
 
 def family(label: str) -> str:
