@@ -190,7 +190,8 @@ def main() -> None:
             print(f"{len(parts)} of {_BATCHES}: {len(takes)} takes, {hop / 7200:.1f} h", flush=True)
     args.out.mkdir(parents=True, exist_ok=True)
     for name, each in zip(Arrays._fields, zip(*parts, strict=True), strict=True):
-        np.save(args.out / f"{name}.npy", np.concatenate(each))
+        shape = (hop, *each[0].shape[1:])  # joined on disk, since memory may not hold them twice
+        np.concatenate(each, out=np.lib.format.open_memmap(args.out / f"{name}.npy", "w+", each[0].dtype, shape))
     (args.out / "takes.json").write_text(json.dumps(takes))
 
 
