@@ -26,7 +26,7 @@ UNLABELLED = ""
 LOWEST_LOGIT = -14.0
 # The effects that users act on, and the first paper's, are drawn more often.
 ODDS = dict.fromkeys([*EFFECTS[3:22], "scream", "doorbell", "water"], 3.0)
-ODDS |= {"gunshot": 14.0, "glass_break": 4.0, "baby_cry": 5.0}
+ODDS |= {"gunshot": 7.0, "glass_break": 6.0, "baby_cry": 5.0, "door_knock": 5.0, "cough": 5.0, "cat": 4.0}
 STRAY_ODDS = 3.0  # of a take in which the co-teacher hears what is not there
 CROPPED_ODDS = 6.0  # of a single shot or bark, which is short and hard to tell
 EDGE_ODDS = 4.0  # and again, if it can be moved to the edge of a hop

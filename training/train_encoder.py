@@ -30,6 +30,8 @@ from training.teacher import Teacher
 from training.vocabulary import EFFECTS
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+# A processor without bfloat16 emulates it, at many times the cost of float32.
+BFLOAT16 = DEVICE == "cuda" or torch.cpu.get_capabilities().get("avx512_bf16", False)
 CHECKED_MIXTURES = 3000
 TEMPERATURE = 1.5
 SURE = 0.98  # no target is higher, which keeps logits in a range that can be calibrated
@@ -47,7 +49,7 @@ class Losses(NamedTuple):
 
 def _embeddings(encoder: Encoder, batch: Example) -> Tensor:
     """The trunk's output (mixtures, hops, 512)."""
-    with torch.autocast(batch.log_mel.device.type, torch.bfloat16):
+    with torch.autocast(batch.log_mel.device.type, torch.bfloat16, BFLOAT16):
         return encoder.trunk(batch.log_mel.flatten(0, 1)).float().unflatten(0, (-1, HOPS))
 
 
@@ -180,7 +182,7 @@ def main() -> None:
     parser.add_argument("--rate", type=float, default=1.0, help="scales every learning rate at the start")
     parser.add_argument("--final-rate", type=float, default=0.02, help="and at the end")
     parser.add_argument("--distil", type=float, default=2.0, help="the teacher's weight against the labels'")
-    parser.add_argument("--keep-embedding", action="store_true", help="train only the layers above it, which is faster")
+    parser.add_argument("--keep-layers", type=int, default=0, help="of the trunk's 27; keeping 8 halves a CPU's work")
     parser.add_argument("--batch", type=int, default=16, help="mixtures in a step")
     parser.add_argument("--workers", type=int, default=0, help="processes that mix: a GPU needs several")
     parser.add_argument("--seed", type=int, default=0)
@@ -192,7 +194,7 @@ def main() -> None:
     mixer = Mixer(Library(args.takes, teacher, args.folds, args.open), args.seed)
     patches = batch_of(mixer, 1000).log_mel[:, ::4].flatten(0, 1)
     encoder = restored(args.start, patches[:1000]) if args.start else teacher.student(patches)
-    encoder.trunk.requires_grad_(not args.keep_embedding)
+    encoder.trunk.layers[: args.keep_layers].requires_grad_(False)
     held_out = []
     if TUNING_FOLD not in args.folds:
         unheard = Mixer(Library(args.takes, teacher, [TUNING_FOLD], args.open), seed=0)
