@@ -227,13 +227,13 @@ class LiveStream:
     @property
     def _expects_burst(self) -> bool:
         """A server starts with some seconds that have aired already. The first hops wait until those have come."""
-        return self._clock is None and self.feed.source.buffered
+        return self.feed.source.buffered and not self.lifecycle.online and not self._only_stalled
 
     def _burst_may_go_on(self, first: Hop) -> bool:
         return all(map(_is_no_break, self._backlog)) and steady_s() - first.arrived_s < _BURST_S
 
     def _start_unix(self, hops: list[Hop]) -> float:
-        """When these hops began. The very first are dated by all that came with them."""
+        """When these hops began. The first of a connection are dated by all that came with them."""
         if not self._expects_burst:
             return self._arrived_unix(hops[0]) - HOP_S
         following = takewhile(_is_no_break, self._backlog)

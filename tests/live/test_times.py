@@ -8,7 +8,7 @@ from streamscene.config import load_config
 from streamscene.effects.model import load_model
 from streamscene.live import live_stream
 from streamscene.live.feed import STOPPED, Feed
-from streamscene.live.ring import Hop
+from streamscene.live.ring import Hop, Offline, Outlook
 from streamscene.pipeline import Pipeline
 from streamscene.sources.base import Source
 from streamscene.sources.demo import DemoSource
@@ -163,3 +163,15 @@ def test_what_a_server_sends_at_once_to_a_new_listener_is_not_dated_in_the_futur
     rig.play(2)
     assert NOW + rig.now_s - 1 <= of(rig.events, "window")[-1].end_unix <= NOW + rig.now_s
     assert rig.end() == ([], 0)
+
+
+def test_what_a_server_sends_at_once_after_a_reconnection_shortens_the_gap(monkeypatch):
+    source = Source()
+    source.buffered = True
+    rig = Rig(monkeypatch, source)
+    rig.play(4)
+    rig.deliver(Offline("the connection was reset", Outlook.RETRYING))
+    rig.now_s += 20
+    rig.play(4, speed=100)
+    rig.play(2)
+    assert rig.end() == ([(4, 20)], 0)
