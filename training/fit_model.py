@@ -139,7 +139,7 @@ def platt(ratios: np.ndarray, chances: np.ndarray) -> list[float]:
     """The slope and offset whose sigmoid of the ratios best gives these chances. NaN is unknown."""
     known = ~np.isnan(chances)
     x, chances = ratios[known, None], chances[known]
-    fitted = LogisticRegression(C=100).fit(
+    fitted = LogisticRegression(alpha=0.01).fit(
         np.concatenate([x, x]), np.repeat([1, 0], len(x)), np.concatenate([chances, 1 - chances])
     )
     return [fitted.coef_[0, 0], fitted.intercept_[0]]

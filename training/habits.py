@@ -7,7 +7,7 @@ from training.vocabulary import EFFECTS
 
 # How many sure windows an effect needs. Those not named here, the alerts among them, start on one window.
 EVIDENCE = {
-    "speech": 1.5, "music": 3, "laughter": 1, "beep": 1, "phone_ring": 1.5, "applause": 2, "cheer": 3,
+    "speech": 1.5, "music": 3, "laughter": 1.5, "beep": 1, "phone_ring": 1.5, "applause": 2, "cheer": 3,
     "helicopter": 4, "plane": 4, "car_racing": 3, "snoring": 1.5, "footsteps": 2, "typing": 2, "clock_tick": 4,
     "water": 2, "toilet_flush": 3, "frying": 5, "vacuum": 5, "washing_machine": 6, "rain": 5, "thunder": 2, "wind": 5,
     "sea_waves": 5, "fire": 5, "birds": 1, "crickets": 4, "traffic": 3, "engine": 5, "train": 6, "chainsaw": 3,
@@ -24,6 +24,9 @@ LOOK_ALIKES = [
     ["traffic", "train", "wind", "plane", "helicopter", "sea_waves", "rain", "vacuum", "washing_machine", "car_racing"],
     ["beep", "phone_ring", "doorbell", "church_bells"],
     ["typing", "clock_tick", "footsteps", "fire"],
+    ["cat", "baby_cry"],
+    ["siren", "car_horn"],
+    ["gunshot", "explosion"],
 ]
 # These give way to the others, which do not give way to them. No alert gives way to a lesser sound.
 GIVES_WAY_TO = {

@@ -62,6 +62,11 @@ class Mixture(NamedTuple):
     alone: np.ndarray  # (HOPS - 1,): whether that source is all there is
 
 
+class Microphone(NamedTuple):
+    gains: np.ndarray  # at each frequency
+    narrow: bool
+
+
 class Example(NamedTuple):
     log_mel: np.ndarray
     levels_db: np.ndarray
@@ -161,17 +166,19 @@ class Mixer:
         self._hisses = [synth.coloured_noise(8, self.rng.uniform(0, 2), self.rng).astype(np.float32) for _ in range(30)]
         self._hums = [synthetic.mains_hum(self.rng, 8).astype(np.float32) for _ in range(60)]
         self._white = self.rng.standard_normal(4 * SAMPLES, np.float32)
-        self._responses = [self._response() for _ in range(400)]
+        self._microphones = [self._microphone() for _ in range(400)]
 
-    def _response(self) -> np.ndarray:
-        """A microphone's gain at each frequency, in many cases behind a telephone's or a camera's narrow band."""
+    def _microphone(self) -> Microphone:
+        """Many are behind a telephone's or a camera's narrow band, whose edge varies, or it would pass for a tone."""
         rng, hertz = self.rng, np.maximum(FREQUENCIES_HZ, 1)
         response = takes.colour(hertz, rng) ** rng.choice([0, 0.5, 1])
-        if rng.random() < 0.33:
-            response /= 1 + np.minimum(hertz / rng.choice([3500, 3850, 3850, 3850, 5500]), 1.5) ** 40
+        narrow = rng.random() < 0.33
+        if narrow:
+            highest_hz = rng.uniform(3400, 4200) if rng.random() < 0.85 else rng.uniform(4200, 6000)
+            response /= 1 + np.minimum(hertz / highest_hz, 1.5) ** rng.uniform(20, 50)
         if rng.random() < 0.15:
             response /= 1 + (rng.uniform(100, 400) / hertz) ** 4
-        return response.astype(np.float32)
+        return Microphone(response.astype(np.float32), narrow)
 
     def _event(self, gain_db: float) -> Part:
         if self.rng.random() < 0.2:
@@ -303,9 +310,13 @@ class Mixer:
         return (0.05 * samples).astype(np.float32).reshape(HOPS, -1)
 
     def example(self) -> Example:
+        microphone = self._microphones[self.rng.integers(len(self._microphones))]
         mixture = self.mixture()
+        if microphone.narrow:  # most crickets lie above such a band, which leaves only the rumble behind them
+            crickets = mixture.targets[:, INDEX["crickets"]]
+            crickets[crickets > 0.2] = np.nan
         hops = self.degraded(mixture.samples)
-        filters = FILTERS * self._responses[self.rng.integers(len(self._responses))][:, None]
+        filters = FILTERS * microphone.gains[:, None]
         bands = (torch.from_numpy(spectra(hops)) @ torch.from_numpy(filters)).numpy()
         return Example(
             log_mel(bands), level_db(hops), mixture.targets, mixture.class_logits, mixture.embeddings, mixture.alone

@@ -16,11 +16,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import signal
 
+from streamscene.audio.read import mono_blocks
 from streamscene.effects.model import GENERAL_EFFECTS, Model, load_model
 from streamscene.effects.scoring import score_whole
 from streamscene.effects.tracker import EffectTracker
-from streamscene.events import EffectStart
-from streamscene.features import HOP_SAMPLES, SAMPLE_RATE_HZ
+from streamscene.events import Effect
+from streamscene.features import HOP_S, HOP_SAMPLES, SAMPLE_RATE_HZ
 from training import recordings
 from training.habits import STEADY_FROM_EVIDENCE, habits
 from training.network import window_mel
@@ -39,6 +40,7 @@ WAKING = [
 ]  # fmt: skip
 OFF_BY_DEFAULT = ["footsteps", "sneeze", "fireworks", "washing_machine"]  # they found under a quarter of their sounds
 MIN_RECORDINGS = 3
+SPEECH_IN_SONGS = 0.01  # of their time
 _IN_AMBIENCE = 0.25  # the teacher's score from which an effect may really be in a recording of ambience
 
 
@@ -51,8 +53,12 @@ class Budget(NamedTuple):
 def budget_of(effect: str) -> Budget:
     strays = 0 if effect in WAKING else 2
     if habits()[effect].evidence >= LASTING_FROM_EVIDENCE:
-        return Budget(least_threshold=0.25, false_per_hour=0.5, field_strays=strays)
-    return Budget(least_threshold=0.4, false_per_hour=3.0, field_strays=strays)
+        return Budget(least_threshold=0.25, false_per_hour=1.0, field_strays=strays)
+    false_per_hour = 1.5 if effect in WAKING else 3.0
+    if effect == "gunshot":  # it gets no second window, and the trials are full of other bangs
+        false_per_hour = 2.5
+    # Under 0.3, the false alerts in real rooms double with each step.
+    return Budget(least_threshold=0.3, false_per_hour=false_per_hour, field_strays=strays)
 
 
 class Trial(NamedTuple):
@@ -60,6 +66,10 @@ class Trial(NamedTuple):
     present: list[str]
     possible: list[str]  # these are neither right nor wrong
     place: str
+
+    @property
+    def seconds(self) -> float:
+        return (len(self.confidence) + 1) * HOP_S
 
 
 def _hops(samples: np.ndarray) -> np.ndarray:
@@ -103,23 +113,28 @@ def trials(model: Model, teacher: Teacher, held_out: Sequence[Recording]) -> lis
     return found
 
 
-def field_trials(model: Model, field: Path) -> list[Trial]:
+def field_trials(model: Model, folder: Path) -> list[Trial]:
+    """Of one of the folders of field recordings."""
     return [
         Trial(
-            score_whole(model, _hops(recordings.read(row["file"]))).confidence,
+            score_whole(model, _hops(np.concatenate(list(mono_blocks(Path(row["file"])))))).confidence,
             present=row["heard"].split(),
             possible=f"{row['heard']} {row['possible']}".split(),
             place=row["kind"],
         )
-        for row in recordings.rows(field)
-        if row["path"].startswith("places/")
+        for row in recordings.rows(folder.parent)
+        if row["path"].startswith(f"{folder.name}/")
     ]
 
 
-def started(model: Model, trial: Trial, thresholds: np.ndarray) -> list[str]:
+def effects_in(model: Model, trial: Trial, thresholds: np.ndarray) -> list[Effect]:
     tracker = EffectTracker("", model.kinship, thresholds)
-    events = tracker.push(trial.confidence, trial.confidence)
-    return [event.effect for _, event in events if isinstance(event, EffectStart)]
+    events = [event for _, event in tracker.push(trial.confidence, trial.confidence) if isinstance(event, Effect)]
+    return events + tracker.finish(trial.seconds)
+
+
+def started(model: Model, trial: Trial, thresholds: np.ndarray) -> list[str]:
+    return [event.effect for event in effects_in(model, trial, thresholds)]
 
 
 def strays(model: Model, every: Sequence[Trial], thresholds: np.ndarray) -> dict[str, Counter[str]]:
@@ -135,6 +150,7 @@ def strays(model: Model, every: Sequence[Trial], thresholds: np.ndarray) -> dict
 def choose(tuning: Model, tuning_trials: Sequence[Trial], model: Model, in_field: Sequence[Trial]) -> dict[str, float]:
     chosen = dict.fromkeys(GENERAL_EFFECTS, 0.5)
     hours = len(tuning_trials) * TRIAL_S / 3600
+    unavoidable = strays(model, in_field, np.full(len(model.effects), THRESHOLDS[-1]))
     for threshold in THRESHOLDS.tolist():
         thresholds = np.full(len(model.effects), threshold)
         in_trials, in_places = strays(tuning, tuning_trials, thresholds), strays(model, in_field, thresholds)
@@ -144,9 +160,19 @@ def choose(tuning: Model, tuning_trials: Sequence[Trial], model: Model, in_field
             budget = budget_of(effect)
             if threshold < budget.least_threshold or false / hours > budget.false_per_hour:
                 continue
-            if in_places[effect].total() <= budget.field_strays:
+            if in_places[effect].total() <= max(budget.field_strays, unavoidable[effect].total()):
                 chosen.setdefault(effect, threshold)
     return {effect: chosen.get(effect, float(THRESHOLDS[-1])) for effect in EFFECTS}
+
+
+def speech_threshold(model: Model, songs: Sequence[Trial], least: float) -> float:
+    """The lowest at which singing is hardly ever speech."""
+    for threshold in THRESHOLDS[least <= THRESHOLDS].tolist():
+        events = (event for song in songs for event in effects_in(model, song, np.full(len(model.effects), threshold)))
+        spoken_s = sum(event.end_s - event.start_s for event in events if event.effect == "speech")
+        if spoken_s <= SPEECH_IN_SONGS * sum(song.seconds for song in songs):
+            return threshold
+    return least  # a model that cannot tell them apart must still hear speech
 
 
 def figures(model: Model, every: Sequence[Trial]) -> dict[str, dict[str, float | None]]:
@@ -194,7 +220,9 @@ def main() -> None:
     held_out = [one for one in recordings.listed(args.shared, args.further) if one.fold == fold]
     if args.step == "choose":
         tuning = load_model(args.tuning)
-        chosen = choose(tuning, trials(tuning, teacher, held_out), model, field_trials(model, args.shared / "field"))
+        places, songs = (field_trials(model, args.shared / "field" / part) for part in ("places", "songs"))
+        chosen = choose(tuning, trials(tuning, teacher, held_out), model, places)
+        chosen["speech"] = speech_threshold(model, songs, chosen["speech"])
         settings = {effect: {"threshold": threshold} for effect, threshold in chosen.items()}
     else:
         measured = figures(model, trials(model, teacher, held_out))

@@ -7,6 +7,7 @@ import pytest
 
 import streamscene
 from streamscene.audio import synth
+from streamscene.audio.write import resampled
 from tests.running import cli, jsonl, piped
 from tests.sounds import RATE, clips, field, of, programme, real, room, wav
 
@@ -70,3 +71,9 @@ def test_a_smoke_alarm_has_one_name_for_people_and_two_for_programs(stack, tmp_p
 def test_a_crying_baby_is_not_laughing():
     counts = Counter(effect for path in clips("baby_cry") for effect in said(path))
     assert counts["baby_cry"] >= 14 and not counts["laughter"]
+
+
+@pytest.mark.parametrize("place", ["wind", "rain", "street", "square"])
+def test_the_edge_of_a_narrow_band_is_no_crickets(tmp_path, place):
+    narrow = resampled(real("noise", 20, detail=place)[:, None], RATE, 8000)
+    assert "crickets" not in said(wav(tmp_path / "a.wav", narrow[:, 0], 8000))
