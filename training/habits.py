@@ -13,6 +13,7 @@ EVIDENCE = {
     "sea_waves": 5, "fire": 5, "birds": 1, "crickets": 4, "traffic": 3, "engine": 5, "train": 6, "chainsaw": 3,
     "church_bells": 3, "door_creak": 1, "rooster": 1,
 }  # fmt: skip
+SHORT_SOUNDS_SUSTAIN = 0.5  # nothing else keeps one that hovers at its threshold from going on and off
 STEADY_FROM_EVIDENCE = 4
 STEADY_PAUSE_S = 10.0  # so that steady rain is one event
 PAUSES_S = {"speech": 2.0, "music": 2.0, "noise": 2.0, "traffic": STEADY_PAUSE_S, "water": 6.0}
@@ -68,6 +69,7 @@ def habits() -> dict[str, Habit]:
         margins = {"lead_s": 0.25, "trail_s": 1.25} if effect == "music" else {}  # the encoder holds on to music
         found[effect] = Habit(
             evidence=EVIDENCE.get(effect, 0.0),
+            sustain=Habit().sustain if effect in (*EVIDENCE, "noise") else SHORT_SOUNDS_SUSTAIN,
             pause_s=_pause_s(effect),
             parent=PARENTS.get(effect),
             rivals=tuple(_rivals(effect)),

@@ -18,7 +18,6 @@ from streamscene.corrections.sorting import Corrections, Marked, Verdicts
 from streamscene.effects.habits import PAUSE_S
 from streamscene.effects.model import Model
 from streamscene.effects.scoring import Memory, Windows, score
-from streamscene.effects.tracker import SUSTAIN
 from streamscene.features import HOP_S, Floats
 
 # A window's doubt is its likeness to a wrong event, less these two times what speaks for a real one:
@@ -170,7 +169,8 @@ class Corrector:
         ears = self.lessons.ears.values()
         for effect in {effect for ear in ears for effect in ear.wrong} & self._columns.keys():
             column = self._columns[effect]
-            for row in np.flatnonzero(confidence[:, column] >= SUSTAIN * thresholds[column]).tolist():
+            sustained = self._model.kinship.habits[column].sustain * thresholds[column]
+            for row in np.flatnonzero(confidence[:, column] >= sustained).tolist():
                 hearing = [ear for ear in ears if ear.has_heard(row)]
                 right = max((ear.likeness_to_right(effect, row) for ear in hearing), default=-math.inf)
                 own = float(confidence[row, column])

@@ -12,7 +12,7 @@ from streamscene.corrections.marks import ANY_SOUND, Trace
 from streamscene.corrections.sketch import columns_db, shaded
 from streamscene.effects.model import Model
 from streamscene.effects.scoring import Windows
-from streamscene.effects.tracker import LATEST_START_S, SUSTAIN
+from streamscene.effects.tracker import LATEST_START_S
 from streamscene.events import Activity, Effect, EffectStart, StreamEvent
 from streamscene.features import HOP_S, WINDOW_S, Floats
 
@@ -122,7 +122,7 @@ class Tracer:
         confidence = 0.0
         if growing.column is not None:
             confidence = float(confidences[growing.column])
-            if confidence < SUSTAIN * thresholds[growing.column]:
+            if confidence < self._model.kinship.habits[growing.column].sustain * thresholds[growing.column]:
                 return False
         growing.sounded += 1
         if growing.sounded in _KEPT_WINDOWS:

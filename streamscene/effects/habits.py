@@ -13,6 +13,7 @@ PAUSE_S = 4.0
 
 class Habit(msgspec.Struct, frozen=True, omit_defaults=True):
     evidence: float = 0.0  # how many sure windows it takes to start; with none, one window at the threshold does
+    sustain: float = 0.6  # once it has started, it goes on at this fraction of its threshold
     pause_s: float = PAUSE_S  # bursts closer than this are one event
     # How far inside its first and its last window an event lies. A sound needs only one of a window's two hops.
     lead_s: float = HOP_S

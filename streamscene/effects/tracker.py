@@ -18,7 +18,6 @@ from streamscene.effects.kinship import Kinship, odds_of
 from streamscene.events import DeadAir, Effect, EffectStart
 from streamscene.features import HOP_S, WINDOW_S, Floats
 
-SUSTAIN = 0.6  # an effect that has started goes on at this fraction of its threshold
 SURE_LOG_ODDS = 1.5  # no window counts for more than this, for or against: one loud mistake must not start a train
 LATEST_START_S = 8.0  # no effect is announced longer than this after its start
 _EVIDENCE_WINDOWS = round((LATEST_START_S - WINDOW_S) / HOP_S)
@@ -72,7 +71,8 @@ class EffectTracker:
 
     def set_thresholds(self, thresholds: Floats) -> None:
         self._thresholds: list[float] = thresholds.tolist()
-        self._floors = np.minimum(SUSTAIN * thresholds, self._kinship.usual_thresholds)  # of what can matter at all
+        sustained = thresholds * [habit.sustain for habit in self._kinship.habits]
+        self._floors = np.minimum(sustained, self._kinship.usual_thresholds)  # of what can matter at all
 
     def push(
         self, believed: Floats, heard: Floats, dead_air: Mapping[int, DeadAir] | None = None
@@ -122,7 +122,7 @@ class EffectTracker:
             bar = self._thresholds[effect]
             if not self._kinship.rivals[effect].isdisjoint(strong.heard):
                 bar = self._kinship.raised(bar, effect, strong.heard)
-            if confidence < SUSTAIN * bar:
+            if confidence < self._kinship.habits[effect].sustain * bar:
                 continue
             if effect in self._sounding:
                 self._prolong(effect, confidence)

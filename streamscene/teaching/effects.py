@@ -25,6 +25,7 @@ BANK_WEIGHT = 3.0  # the model's background
 COUNTER_WEIGHT = 2.0  # the user's counter-examples and background
 OTHERS_WEIGHT = 3.0  # at most, the examples of the user's other effects
 _BANK_QUANTILE = 0.995  # the little of the background above it may well be the sound itself
+_COUNTER_CAUTION = 0.3  # of the way to its examples: a not_ readout that fires too readily silences real alerts
 _MOST_VARIANTS = 11
 _BUDGET_S = 8000  # of audio to encode, variants included
 _MOST_ROWS = 12_000
@@ -135,6 +136,8 @@ def _with_thresholds(readouts: Readouts, names: Sequence[str], bank: Floats, les
             typical[n] = np.median(own)
         if counters:
             against[n] = max(against[n], np.median(counters))
+        if name.startswith(COUNTER):
+            against[n] += _COUNTER_CAUTION * max(typical[n] - against[n], 0)
     return rescaled(readouts, against, typical)
 
 

@@ -32,7 +32,9 @@ class Reloading(Listening):
 
 def test_settings_and_model_are_taken_up_bad_ones_are_not_and_no_audio_is_lost(stack, tmp_path):
     arrays = load_model().arrays
-    Model(arrays | {"effects": np.char.replace(arrays["effects"], "siren", "horns")}).save(tmp_path / "other.npz")
+    habits = np.frombuffer(arrays["habits"].tobytes().replace(b"siren", b"horns"), np.uint8)
+    renamed = {"effects": np.char.replace(arrays["effects"], "siren", "horns"), "habits": habits}
+    Model(arrays | renamed).save(tmp_path / "other.npz")
     Model(arrays | {"trunk": arrays["trunk"][:999]}).save(tmp_path / "damaged.npz")
     listening = Reloading(stack, tmp_path, "only = ['siren']\n" + PIPE)
     listening.send(programme("AS", 40))
